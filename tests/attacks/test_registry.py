@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import wearaudit
@@ -33,4 +33,35 @@ def test_it_beats_chance_repeats_and_scores_rows_alone(attack):
 def test_awkward_data_give_finite_scores(samples_of, attack, people, known):
     scores = attack(samples_of(people, categories=[2]), seed=0)(np.array(known, float))
     assert scores.shape == (len(known), len(people))
+    assert np.isfinite(scores).all()
+
+
+def awkward_columns(rng, days):
+    level, turn = rng.gamma(4, 10, days), rng.random(days) < 0.5
+    return {
+        "plain": level * 100,
+        "empty": np.full(days, np.nan),
+        "constant": np.ones(days),
+        "zero on some days": level * turn,
+        "zero on the others": level * ~turn,
+        "missing on some days": np.where(turn, np.nan, level),
+        "missing on the others": np.where(turn, level, np.nan),
+        "negative": -level,
+        "once": np.where(np.arange(days) == 0, level, np.nan),
+        "only late": np.where(np.arange(days) > days // 2, level, np.nan),
+    }
+
+
+@every_attack
+@settings(max_examples=15)
+@example(["plain", "zero on some days", "zero on the others"], 1)
+@example(["empty"], 0)
+@given(
+    st.lists(st.sampled_from(list(awkward_columns(np.random.default_rng(0), 1))), min_size=1, max_size=5),
+    st.integers(0, 99),
+)
+def test_empty_constant_and_exclusive_columns_give_finite_scores(samples_of, attack, kinds, seed):
+    rng = np.random.default_rng(seed)
+    people = [np.column_stack(list(map(awkward_columns(rng, 24).get, kinds))) for _ in range(5)]
+    scores = attack(samples_of(people), seed=0)(np.vstack([people[0], np.ones(len(kinds))]))
     assert np.isfinite(scores).all()

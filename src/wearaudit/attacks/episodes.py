@@ -92,7 +92,7 @@ def _has(values: Floats, columns: np.ndarray) -> np.ndarray:
 
 
 def _normaliser(values: Floats) -> Callable[[Floats], Floats]:
-    scales = [np.zeros_like if np.isnan(column).all() else normaliser(column) for column in values.T]
+    scales = [normaliser(column) for column in values.T]
     return lambda known: (
         np.array([scale(column) for scale, column in zip(scales, known.T, strict=True)], np.float32).T
     )

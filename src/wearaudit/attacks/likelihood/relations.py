@@ -24,6 +24,8 @@ Formula = Callable[[Floats], Floats]  # samples x columns to one number for each
 def standardiser(column: Floats) -> Formula:
     """Centre and scale like `column`, holding wild values where single precision can square them."""
     present = column[~np.isnan(column)]
+    if not len(present):
+        return _undefined
     centre = np.median(present)
     spread = np.mean(np.abs(present - centre)) or 1.0
     return lambda values: np.clip(values - centre, -1e4 * spread, 1e4 * spread) / spread
@@ -32,10 +34,17 @@ def standardiser(column: Floats) -> Formula:
 def normaliser(column: Floats) -> Formula:
     """Map values to normal scores by their rank in `column`, which removes any skew."""
     ordered = np.sort(column[~np.isnan(column)])
+    if not len(ordered):
+        return _undefined
     knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, 65).astype(int)])
     ranks = np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")
     scores = ndtri(ranks / (2 * len(ordered)))
     return lambda values: _interpolate(np.array(values, float), knots.astype(float), scores)
+
+
+def _undefined(values: Floats) -> Floats:
+    """The scale of a column that has no value: nothing can be placed on it."""
+    return np.full(len(values), np.nan)
 
 
 @compiled
@@ -125,7 +134,9 @@ def find_relations(
         nearest = [n for n in np.argsort(-row, kind="stable")[:MAX_PARTNERS] if row[n] > 0.3]
         partners = [columns[n] for n in nearest]
         for k in partners:
-            if (ratio := Ratio(min(j, k), max(j, k))) not in ratios:
+            ratio = Ratio(min(j, k), max(j, k))
+            # Columns that are never both above zero, such as two sports on different days, have no ratio.
+            if ratio not in ratios and not np.isnan(ratio(values)).all():
                 ratios[ratio] = gauge(ratio(values)) - max(alone[j], alone[k])
         common = [columns[n] for n in nearest if overlap[n] >= 0.8 * overlap[nearest[0]]]
         for chosen in dict.fromkeys(
