@@ -249,18 +249,30 @@ def _values(file: _File) -> Floats | None:
         data = file.entry.read()
     except InputError:
         return None
-    from wearaudit.formats.signals import decimals  # It loads Numba, which a study of tables does without.
-
-    kind = np.float32 if file.rate else np.float64
-    values = decimals.parse(data, file.skip, _WIDTHS[file.channel], kind) if file.separator == "," else None
-    if values is None:
-        with np.errstate(over="ignore"):
-            values = _parse_loosely(data, file).to_numpy(order="c").astype(kind)
-        unreadable = ~np.isfinite(values)
-        if unreadable.all() or unreadable.any(axis=1).sum() > max(_UNREADABLE * len(values), 1):
-            return None
-        values[unreadable] = np.nan
+    frame = _parse_strictly(data, file)
+    if frame is None:
+        frame = _parse_loosely(data, file)
+    with np.errstate(over="ignore"):
+        values: Floats = frame.to_numpy(order="c").astype(np.float32 if file.rate else np.float64)
+    unreadable = ~np.isfinite(values)
+    if not unreadable.any():
+        return values if len(values) else None
+    if unreadable.all() or unreadable.any(axis=1).sum() > max(_UNREADABLE * len(values), 1):
+        return None
+    values[unreadable] = np.nan
     return values
+
+
+def _parse_strictly(data: bytes, file: _File) -> pl.DataFrame | None:
+    """The rows, if each is plain numbers, as the device writes them."""
+    schema = {str(column): pl.Float64 for column in range(_WIDTHS[file.channel])}
+    try:
+        frame = pl.read_csv(
+            data, has_header=False, separator=file.separator, skip_lines=file.skip, schema=schema
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return None if frame.is_empty() or any(column.has_nulls() for column in frame) else frame
 
 
 def _parse_loosely(data: bytes, file: _File) -> pl.DataFrame:
