@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wearaudit.cli import commands, protect, reproduce
+from wearaudit.cli.session import Command
 
 app = typer.Typer(
     help="Measure who could be picked out of wearable data before you share it.",
@@ -13,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print participants' data
 )
 for command in commands.demo, commands.inspect, commands.audit, protect.protect:
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(reproduce.app, name="reproduce")
 
 

@@ -7,14 +7,14 @@ import typer
 from typer import Argument, Option
 
 from wearaudit.cli import options as o
-from wearaudit.cli.session import say, session
+from wearaudit.cli.session import Command, say, session
 
 app = typer.Typer(help="Repeat a paper's experiments.", no_args_is_help=True)
 
 DataSets = Annotated[list[Path], Argument(help="One file or folder for each data set.", metavar="PATH...")]
 
 
-@app.command()
+@app.command(cls=Command)
 def fitness(
     paths: DataSets,
     out: o.Out = Path("wearaudit-fitness"),
@@ -47,7 +47,7 @@ def fitness(
     say(f"Written: {', '.join(map(str, written))}")
 
 
-@app.command()
+@app.command(cls=Command)
 def physiogait(
     paths: DataSets,
     out: o.Out = Path("wearaudit-physiogait"),

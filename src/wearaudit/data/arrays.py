@@ -1,10 +1,13 @@
 """Array aliases and helpers, and the one way that hot loops are compiled."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wearaudit.data.threads import import_lock
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -29,9 +32,18 @@ def spreads(values: Floats) -> Floats:
 
 
 def compiled(function: F) -> F:
-    """Compile with Numba on first call, cached on disk. The GIL is released, so threads share the cores."""
-    import numba
+    """Compile with Numba on first call. The GIL is released, so threads share the cores.
+
+    The code is cached beside the source, in the user's home or under NUMBA_CACHE_DIR. Where none can be written it
+    is compiled in each run: Numba unpickles its cache, so a folder that other users share is no place for it.
+    """
+    with import_lock():
+        import numba
 
     # No "nnan" or "ninf": missing values are NaN, and bounds start at infinity.
     flags = {"contract", "reassoc", "arcp", "nsz"}
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", fastmath=flags)(function)
+    with suppress(RuntimeError):  # Numba's way to say that it found no folder to write to
+        if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            dispatcher.enable_caching()
+    return cast(F, dispatcher)

@@ -1,18 +1,33 @@
-"""Matrix products on one thread, since their rounding depends on how many share them."""
+"""What threads must not do at once: import a library, or share a matrix product."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
+_importing = threading.RLock()
+
+
+def import_lock() -> AbstractContextManager[bool]:
+    """Hold this around every import inside a function that a task may run.
+
+    Python locks each module apart. Two threads that enter one package by different modules, as with
+    `sklearn.svm` and `sklearn.ensemble`, can therefore each meet the other's half-loaded.
+    """
+    return _importing
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The setting belongs to the whole process, so only the last thread to leave puts it back."""
+    """Matrix products on one thread, since their rounding depends on how many share them.
+
+    The setting belongs to the whole process, so only the last thread to leave puts it back.
+    """
     global _users
-    import scipy.special  # noqa: F401  (loads SciPy's own BLAS, which would otherwise escape the limit)
-    from threadpoolctl import threadpool_limits
+    with import_lock():
+        # SciPy's own BLAS would otherwise escape the limit, and Numba would import it later without the lock.
+        import scipy.linalg  # noqa: F401
+        from threadpoolctl import threadpool_limits
 
     with _lock:
         if not _users:

@@ -132,5 +132,5 @@ def _screening_notes(recordings: Sequence[Recording], cuts: Sequence[Cut]) -> li
     if unreadable:
         names, sources = zip(*unreadable, strict=True)
         text = f"Channels that could not be read: {len(names):,} ({', '.join(sorted(set(names)))})."
-        notes.append(Note("left out", text, sources))
+        notes.append(Note("left out", text, sources, lost=True))
     return notes
