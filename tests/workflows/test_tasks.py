@@ -15,16 +15,13 @@ def failing(*errors):
     return task
 
 
-def test_a_collision_is_tried_again_and_a_real_failure_kept():
-    tasks = {
-        "once": failing(MemoryError()),
-        "twice": failing(OSError(), OSError()),
-        "input": failing(InputError()),
-    }
-    results = run_tasks("", tasks, 2, None)
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_failure_is_kept_and_never_tried_again(jobs):
+    tasks = {"once": failing(ImportError()), "sound": failing(), "input": failing(InputError())}
+    results = run_tasks("", tasks, jobs, None)
     assert [(key, type(result)) for key, result in results.items()] == [
-        ("once", str),
-        ("twice", OSError),
+        ("once", ImportError),
+        ("sound", str),
         ("input", InputError),
     ]
 

@@ -16,6 +16,7 @@ from wearaudit.attacks.standardise import standardiser
 from wearaudit.attacks.votes import TREES, log_densities, svm_duels, vote
 from wearaudit.data.arrays import Bools, Floats
 from wearaudit.data.samples import Samples
+from wearaudit.data.threads import import_lock
 
 
 class CohortAttack(Protocol):
@@ -44,7 +45,8 @@ def knn(release: Samples) -> CohortAttack:
 
 
 def forest(release: Samples) -> CohortAttack:
-    from wearaudit.attacks.cohort_forest import forest_probabilities
+    with import_lock():
+        from wearaudit.attacks.cohort_forest import forest_probabilities
 
     encode = standardiser(release)
     columns = np.ascontiguousarray(encode(release.values).T)
@@ -95,7 +97,8 @@ def distance_score(release: Samples) -> Callable[[Floats], Floats]:
 
 def _closest(release: Samples) -> Callable[[Floats], tuple[Floats, Floats, Floats]]:
     """Known days to their points, the squared distance to each person, and how many days lie that near."""
-    from scipy.spatial.distance import cdist
+    with import_lock():
+        from scipy.spatial.distance import cdist
 
     encode = standardiser(release)
     points, starts = encode(release.values), release.bounds[:-1]

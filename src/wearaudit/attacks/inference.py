@@ -8,6 +8,7 @@ from wearaudit.attacks.likelihood.relations import normaliser
 from wearaudit.attacks.trees import grow_forest
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
+from wearaudit.data.threads import import_lock
 
 FOLDS = 5
 MAX_LEVELS = 6
@@ -40,7 +41,8 @@ def summarise_people(encoded: Floats, bounds: Ints) -> Floats:
 
 def ridge(points: Floats, classes: Ints, unseen: Floats, seed: int) -> Ints:
     """Linear, and shrunk as far as to the commonest class where the data say nothing."""
-    from sklearn.linear_model import RidgeCV
+    with import_lock():
+        from sklearn.linear_model import RidgeCV
 
     scale = np.maximum(points.std(axis=0), 0.25)
     marks = np.eye(classes.max() + 2)[classes]

@@ -17,6 +17,7 @@ from wearaudit.attacks.neighbours import blocks, distinct, nearest
 from wearaudit.attacks.standardise import standardiser
 from wearaudit.data.arrays import Floats
 from wearaudit.data.samples import Samples
+from wearaudit.data.threads import import_lock
 
 TREES = 10
 SVM_C, SVM_GAMMA = 1000.0, 0.5
@@ -61,7 +62,8 @@ def knn(release: Samples, /, *, seed: int = 0) -> Scorer:
 
 def forest(release: Samples, /, *, seed: int = 0) -> Scorer:
     """Vote for the person whom a random forest finds most probable."""
-    from sklearn.ensemble import RandomForestClassifier
+    with import_lock():
+        from sklearn.ensemble import RandomForestClassifier
 
     encode = standardiser(release)
     model = RandomForestClassifier(TREES, random_state=seed % 2**32)
@@ -89,7 +91,8 @@ def vote(merit: Floats) -> Floats:
 
 def svm_duels(release: Samples) -> Callable[[Floats], Floats]:
     """Fit, and return a function from values to wins: samples x people x rivals, 0.5 for a draw."""
-    from sklearn.svm import SVC
+    with import_lock():
+        from sklearn.svm import SVC
 
     encode = standardiser(release)
     model = SVC(C=SVM_C, gamma=SVM_GAMMA, decision_function_shape="ovo")
@@ -112,7 +115,8 @@ def svm_duels(release: Samples) -> Callable[[Floats], Floats]:
 
 def log_densities(release: Samples) -> Callable[[Floats], Floats]:
     """Fit, and return a function from values to log densities, less a constant: samples x people."""
-    from scipy.spatial.distance import cdist
+    with import_lock():
+        from scipy.spatial.distance import cdist
 
     encode = standardiser(release)
     points, starts = encode(release.values), release.bounds[:-1]

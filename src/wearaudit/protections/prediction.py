@@ -6,6 +6,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.protection import Analysis
+from wearaudit.data.threads import import_lock
 
 MAX_ROWS = 4_000
 
@@ -14,7 +15,8 @@ Examples = tuple[Floats, Ints]  # features, and each row's class
 
 def accuracy(folds: Iterable[tuple[Examples, Examples]]) -> tuple[float, float]:
     """The mean accuracy of a forest over (training, test) folds, and of always guessing the commonest class."""
-    from sklearn.ensemble import ExtraTreesClassifier
+    with import_lock():
+        from sklearn.ensemble import ExtraTreesClassifier
 
     scores = []
     for (points, classes), (unseen, truth) in folds:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from wearaudit.data.threads import import_lock
 from wearaudit.protections import people, signals, times, values
 from wearaudit.protections.redraw import Redraw
 
@@ -49,7 +50,8 @@ class RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
 
 def to_toml(steps: tuple[Any, ...]) -> str:
     """One [[step]] table for each step."""
-    import tomli_w
+    with import_lock():
+        import tomli_w
 
     tables = []
     for step in msgspec.to_builtins(steps):

@@ -10,6 +10,7 @@ import numpy as np
 from wearaudit.data.arrays import spreads
 from wearaudit.data.errors import InputError
 from wearaudit.data.panel import Panel
+from wearaudit.data.threads import import_lock
 from wearaudit.protections.base import Count, Positive, TableStep, check_names
 
 # What a person can do in a day. They come from no data set, as differential privacy requires.
@@ -156,7 +157,8 @@ class PrivateNoise(TableStep, frozen=True, tag="private-noise"):
         )
 
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
-        from opendp import domains, measurements, metrics, mod
+        with import_lock():
+            from opendp import domains, measurements, metrics, mod
 
         check_names(self, self.bounds, numbers(panel))
         bounds = (

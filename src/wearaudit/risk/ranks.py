@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from wearaudit.data.arrays import Floats, Ints, compiled
+from wearaudit.data.threads import import_lock
 
 TIE = 1e-6  # scores this close, relative to their size, differ by rounding alone
 
@@ -79,7 +80,8 @@ def picks(totals: Any) -> Any:
 
 def _assign_sparse(merits: Any) -> tuple[Ints, Ints]:
     """Each target may also go unmatched, for no merit, so that a full matching always exists."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+    with import_lock():
+        from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     costs = sparse.hstack([merits, 1e-9 * sparse.eye_array(merits.shape[0])], format="csr")
     # Whole numbers, since the solver can cycle for ever on costs that differ only by rounding.
@@ -93,7 +95,8 @@ def assignments(totals: Any, seed: int) -> Iterator[Ints]:
 
     The solver settles ties by position, which would give the answer away, so it sees several shuffled tables.
     """
-    from scipy.optimize import linear_sum_assignment
+    with import_lock():
+        from scipy.optimize import linear_sum_assignment
 
     rng = np.random.default_rng(seed)
     for _ in range(int(np.clip(500_000 // np.prod(totals.shape), 1, 64))):

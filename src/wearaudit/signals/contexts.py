@@ -6,7 +6,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import InputError
-from wearaudit.data.threads import one_blas_thread
+from wearaudit.data.threads import import_lock, one_blas_thread
 
 MOST_EPISODES = 20_000  # a dozen centres gain nothing from more
 REACH = 3.0  # standard deviations: unclipped, a few violent episodes would each take a context
@@ -49,8 +49,9 @@ def fit_contexts(features: Floats, *, seed: int = 0, count: int = 12) -> Context
 
     Fit on the release alone, and apply the result to known episodes. The order of the rows does not matter.
     """
-    from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
+    with import_lock():
+        from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
 
     if count < 1:
         raise InputError(f"count must be at least 1; got {count}.")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import InputError
+from wearaudit.data.threads import import_lock
 from wearaudit.signals.episodes import Episodes, choose_episodes
 from wearaudit.signals.motion_features import paper_features, texture_features
 from wearaudit.signals.motion_windows import RATE, SECONDS, over_windows, resample_sensors, window_starts
@@ -181,8 +182,9 @@ def _sample(codes: Ints, most: int, rng: np.random.Generator) -> Ints:
 
 
 def _fit_svm(features: Floats, codes: Ints) -> Any:
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import SVC
+    with import_lock():
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+        from sklearn.svm import SVC
 
     return make_pipeline(StandardScaler(), SVC(C=3, decision_function_shape="ovo")).fit(features, codes)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from wearaudit.data.errors import InputError, NotApplicableError
+from wearaudit.data.errors import InputError
 from wearaudit.data.threads import one_blas_thread
 
 K = TypeVar("K", bound=Hashable)
@@ -101,15 +101,7 @@ def _on_threads(
         pool = ThreadPoolExecutor(jobs)
         try:
             futures = {pool.submit(_attempt, task): key for key, task in tasks.items()}
-            again = []
-            for future in as_completed(futures):
-                result = future.result()
-                if isinstance(result, Exception) and not isinstance(result, InputError | NotApplicableError):
-                    again.append(futures[future])
-                else:
-                    yield futures[future], result
-            # Threads can collide, over memory or over importing the same library, so a failure is tried once alone.
-            yield from ((key, _attempt(tasks[key])) for key in again)
+            yield from ((futures[future], future.result()) for future in as_completed(futures))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

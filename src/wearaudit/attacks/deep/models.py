@@ -9,6 +9,7 @@ from wearaudit.attacks.deep.inputs import SIGNALS, Layout, layout_of
 from wearaudit.attacks.deep.scoring import ClipScorer, Identifier
 from wearaudit.data.errors import InputError, NotApplicableError, check_choice
 from wearaudit.data.samples import Samples
+from wearaudit.data.threads import import_lock
 
 ENCODERS = ("cnn", "lstm")
 STEPS = 1_000
@@ -19,7 +20,8 @@ Design = Literal["siamese", "compact", "motion svm", "grey cnn", "bilstm", "adju
 
 def require_torch() -> None:
     try:
-        import torch  # noqa: F401
+        with import_lock():
+            import torch  # noqa: F401
     except ImportError as error:
         raise InputError(
             'This attack needs PyTorch. Install it with `pip install ".[deep]"` in a clone of wearaudit.'
@@ -49,7 +51,8 @@ class Model:
         return ClipScorer(self._train(usable, layout, seed), layout, release.people)
 
     def _train(self, release: Samples, layout: Layout, seed: int) -> Identifier:
-        from wearaudit.attacks.deep import baselines, compact, mmsnn
+        with import_lock():
+            from wearaudit.attacks.deep import baselines, compact, mmsnn
 
         match self.design:
             case "siamese":

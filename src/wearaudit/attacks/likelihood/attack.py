@@ -7,6 +7,7 @@ from wearaudit.attacks.likelihood.clues import Casebook, find_clues
 from wearaudit.attacks.likelihood.models import Discriminant, Evidence
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
+from wearaudit.data.threads import import_lock
 
 KEPT_ROWS = 50_000  # up to which derived columns are kept between clues, and not worked out again
 REHEARSAL_PEOPLE = 150
@@ -104,7 +105,8 @@ def _rehearse(book: Casebook, release: Samples, seed: int) -> Floats:
 
 def _weigh(evidence: Floats, owner: Ints, prior: Floats) -> Floats:
     """Softmax regression on clues x people x trials, with weights that are positive and near the prior."""
-    from scipy.optimize import minimize
+    with import_lock():
+        from scipy.optimize import minimize
 
     clues, people, trials = evidence.shape
     flat = evidence.reshape(clues, -1)
