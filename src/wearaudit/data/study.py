@@ -1,11 +1,12 @@
 """A study as it was read: its tables, and all that was chosen, repaired or left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import polars as pl
 
+from wearaudit.data.account import Account
 from wearaudit.data.recording import Recording
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
@@ -18,7 +19,7 @@ class Note:
 
     `text` goes into reports, so it holds no id, value or file name; column names and counts are fine.
     `where` names the files or people concerned and is only ever shown on the user's own terminal.
-    `lost` marks what may hold participants' data but could not be read, so that an audit may understate the risk.
+    `lost` marks what is unseen: it may hold participants' data but was not audited, so an audit may understate the risk.
     """
 
     kind: Literal["chosen", "repaired", "left out", "suspect"]
@@ -87,7 +88,8 @@ class Study:
     """The data to audit. `tables` holds one table for each resolution, the coarsest first.
 
     `recordings` hold raw signals, sorted by person and start. `attributes` has `person` and then what is known
-    of people without a date, typed as a table's measures, in one row for each person.
+    of people without a date, typed as a table's measures, in one row for each person. `account` says what
+    became of every file, column and row.
     """
 
     tables: tuple[Table, ...]
@@ -95,6 +97,7 @@ class Study:
     recordings: tuple[Recording, ...] = ()
     attributes: pl.DataFrame | None = None
     identifiers: tuple[Identifier, ...] = ()
+    account: Account = field(default_factory=Account)
 
     @cached_property
     def people(self) -> list[str]:
