@@ -22,10 +22,10 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from wearaudit.formats import read
+from wearaudit.papers.fitness import read_paper_days
+from wearaudit.papers.fitness_days import COLUMNS, usable_days
+from wearaudit.papers.fitness_trials import METHODS, draw_trials, linkage_curves
 from wearaudit.samples import splits
-from wearaudit.workflows.reproduce.fitness import read_paper_days
-from wearaudit.workflows.reproduce.fitness_days import COLUMNS, usable_days
-from wearaudit.workflows.reproduce.fitness_trials import METHODS, draw_trials, linkage_curves
 
 REQUIRED_SPEEDUP = 10
 # In standard errors. Some 40 points are compared, so 2 would raise false alarms.

@@ -17,8 +17,8 @@ from wearaudit.attacks.deep.inputs import fit_gestures, fit_scale, layout_of, so
 from wearaudit.attacks.deep.losses import paired_batches
 from wearaudit.attacks.deep.mmsnn import Siamese
 from wearaudit.attacks.deep.training import BATCH, train
+from wearaudit.papers.physiogait_cohorts import read_pools
 from wearaudit.signals.recurrence import recurrence_images
-from wearaudit.workflows.reproduce.physiogait_cohorts import read_pools
 
 P4 = MODELS["p4"]
 # wearaudit's loss takes in every pair of a batch, about 2,000. Only as many as the plain version gets are counted.

@@ -9,9 +9,9 @@ from dataclasses import replace
 from common import public_data
 
 from wearaudit.attacks.deep import MODELS
-from wearaudit.data.physiogait import Episodes
-from wearaudit.workflows.reproduce.physiogait_cohorts import read_pools
-from wearaudit.workflows.reproduce.physiogait_trials import measure, prepare
+from wearaudit.papers.physiogait_cohorts import read_pools
+from wearaudit.papers.physiogait_results import Episodes
+from wearaudit.papers.physiogait_trials import measure, prepare
 
 RUNS = "p4:35:2000 p2:35:2000 p3:63:2000 compact:35:100 compact:35:300 compact:35:3000 compact:63:3000"
 

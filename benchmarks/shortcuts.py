@@ -2,7 +2,7 @@
 
 import wearaudit
 from wearaudit.data.simulate import MEASURES
-from wearaudit.workflows import linking
+from wearaudit.risk import linking
 
 STUDIES = (3_000, 80, 2, 1), (3_000, 80, 8, 1), (3_000, 80, 2, 0), (2_000, 365, 2, 1), (6_000, 30, 3, 1.3)
 

@@ -9,9 +9,9 @@ from common import public_data
 import wearaudit
 from wearaudit.attacks.episodes import sensors
 from wearaudit.data.recording import Recording, Signal
+from wearaudit.risk.linking import ALL, link
 from wearaudit.samples.episodes import cut, episode_track
 from wearaudit.workflows.audit import other_days
-from wearaudit.workflows.linking import ALL, link
 from wearaudit.workflows.options import check_options
 from wearaudit.workflows.tracks import divide, study_tracks
 

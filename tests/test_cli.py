@@ -101,7 +101,7 @@ def test_ctrl_c_ends_cleanly(tmp_path, command):
     wearaudit.simulate(14, 8).tables[0].frame.write_csv(tmp_path / "study.csv")
     # The interrupt is sent from within, once tasks are running.
     script = (
-        "import os, signal, time; from wearaudit.cli import app; from wearaudit.workflows import tasks\n"
+        "import os, signal, time; from wearaudit.cli import app; from wearaudit import parallel as tasks\n"
         "tasks._attempt = lambda *_: (os.kill(os.getpid(), signal.SIGINT), time.sleep(600))\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler); app()"
     )

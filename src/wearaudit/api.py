@@ -17,6 +17,7 @@ from wearaudit.data.inspection import Inspection
 from wearaudit.data.protection import ProtectionResults
 from wearaudit.data.results import DEFAULT_MAX_RISK, Results
 from wearaudit.data.study import Note
+from wearaudit.parallel import Progress, connected
 from wearaudit.report import audit_words, files, protection_words, words
 from wearaudit.workflows.audit.context import read_context
 from wearaudit.workflows.audit.run import run_audit
@@ -24,7 +25,6 @@ from wearaudit.workflows.audit.sampled import sample_study
 from wearaudit.workflows.inspect import run_inspection
 from wearaudit.workflows.options import Names, check_options, listed
 from wearaudit.workflows.sources import read, source_paths
-from wearaudit.workflows.tasks import Progress, connected
 
 PathLike = str | os.PathLike[str]
 

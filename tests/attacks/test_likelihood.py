@@ -6,8 +6,8 @@ from wearaudit.attacks.base import Pairs
 from wearaudit.attacks.likelihood import likelihood, telling_pairs
 from wearaudit.attacks.likelihood.densities import BANDWIDTH, fit_densities
 from wearaudit.attacks.likelihood.relations import normaliser
+from wearaudit.risk.linking import days, link
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.linking import days, link
 
 PEOPLE, DAYS = 20, 40
 

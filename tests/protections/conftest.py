@@ -4,15 +4,14 @@ import pytest
 
 import wearaudit
 from wearaudit.samples.attributes import separate
-from wearaudit.samples.days import table_tracks
-from wearaudit.samples.panels import daily_panel
+from wearaudit.samples.panels import study_panel
 
 
 @pytest.fixture(scope="session")
 def panel_of():
     def build(frame):
         study = separate(wearaudit.read(frame))
-        return daily_panel(study, table_tracks(study)[0][0])
+        return study_panel(study)
 
     return build
 

@@ -10,7 +10,7 @@ import pytest
 import wearaudit
 from wearaudit.protections.base import TableStep
 from wearaudit.protections.recipe import AnyStep, RecipeFile, to_toml
-from wearaudit.protections.values import DropColumns, tidy
+from wearaudit.protections.values import DropColumns
 
 # A recipe as a user stores it. Later releases must go on reading it.
 EVERY_STEP = """
@@ -57,16 +57,15 @@ def test_every_step_is_covered_and_survives_being_stored():
 
 
 @each([step for step in STEPS if isinstance(step, TableStep)])
-def test_a_table_step_gives_valid_rows_and_accounts_for_them(step, panel, rng):
+def test_a_table_step_gives_valid_rows(step, panel, rng):
     if "private" in step.__struct_config__.tag:
         panel = DropColumns(("mood",)).apply(panel, rng)
     before = panel.values.copy(), panel.day.copy(), panel.traits.copy()
-    after = tidy(step.apply(panel, rng))
+    after = step.apply(panel, rng)
     for was, now in zip(before, (panel.values, panel.day, panel.traits), strict=True):
         np.testing.assert_array_equal(was, now)
     assert after.counts.min() > 0
     assert (np.diff(after.day)[np.diff(after.record) == 0] > 0).all()
-    np.testing.assert_allclose(after.truth().shares.sum(axis=0), 1)
     for columns, values in (after.columns, after.values), (after.attributes, after.traits):
         for column, own in zip(columns, values.T, strict=True):
             own = own[~np.isnan(own)]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from wearaudit.risk.membership import best_match, decide
+from wearaudit.risk.absence import best_match, decide
 from wearaudit.risk.ranks import among, credit, match_one_to_one, rank_runs
 
 SCORES = arrays(

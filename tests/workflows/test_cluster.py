@@ -8,7 +8,7 @@ import threading
 import pytest
 
 import wearaudit
-from wearaudit.workflows import linking
+from wearaudit.risk import linking
 from wearaudit.workflows.audit import other_days
 
 distributed = pytest.importorskip("distributed")
@@ -69,7 +69,7 @@ def test_a_worker_killed_midway_changes_nothing(client):
 
 
 def test_an_address_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("wearaudit.workflows.tasks.PATIENCE", 0.3)
+    monkeypatch.setattr("wearaudit.parallel.PATIENCE", 0.3)
     with socket.socket() as own:
         own.bind(("127.0.0.1", 0))  # held, and never listened on
         address = f"tcp://127.0.0.1:{own.getsockname()[1]}"

@@ -28,8 +28,8 @@ def fitness(
 ) -> None:
     """Draw Figures 2 to 4 of Marchioro, Kazlouski and Markatos (2021) from steps and calories."""
     with session() as progress:
-        from wearaudit.report.fitness import fitness_summary, write_fitness
-        from wearaudit.workflows.reproduce.fitness import reproduce_fitness
+        from wearaudit.papers.fitness import reproduce_fitness
+        from wearaudit.papers.fitness_report import fitness_summary, write_fitness
 
         result = reproduce_fitness(
             paths,
@@ -67,8 +67,8 @@ def physiogait(
 ) -> None:
     """Measure PhysioGait's Tables I to III and Figure 4. An interrupted run resumes from --out."""
     with session() as progress:
-        from wearaudit.report.physiogait import physiogait_summary, write_physiogait
-        from wearaudit.workflows.reproduce.physiogait import reproduce_physiogait
+        from wearaudit.papers.physiogait import reproduce_physiogait
+        from wearaudit.papers.physiogait_report import physiogait_summary, write_physiogait
 
         result = reproduce_physiogait(
             paths,

@@ -1,81 +1,77 @@
-"""Daily records on their way to a release, with an account of whose data each one holds."""
+"""A study's tables on their way to a release, as arrays with a row for each record and day."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from wearaudit.data.arrays import Bools, Floats, Ints
-from wearaudit.data.samples import Feature, Samples
-from wearaudit.data.study import DAY
 
 
 @dataclass(frozen=True)
 class Column:
-    """A category has `levels`, and is held as codes into them. A number is written to `decimals` places."""
+    """A category has `levels`, and is held as codes into them. A changed number keeps `decimals` places.
+
+    A daily column is `from_finer` if the study has it only in a finer table, whose sum or mean it is.
+    """
 
     name: str
     levels: tuple[str, ...] = ()
     decimals: int = 0
     signed: bool = False
     binary: bool = False
+    from_finer: bool = False
 
     @property
     def discrete(self) -> bool:
         return self.binary or bool(self.levels)
 
 
+def tidied(values: Floats, columns: Sequence[Column]) -> Floats:
+    """New values made valid: as precise as the column was, 0 or 1 where it was, and with no new negatives."""
+    valid = np.empty_like(values)
+    for j, column in enumerate(columns):
+        lowest = -np.inf if column.signed else 0
+        highest = 1 if column.binary else np.inf
+        valid[:, j] = np.clip(values[:, j].round(column.decimals), lowest, highest)
+    return valid + 0.0  # turns -0.0 into 0.0
+
+
 @dataclass(frozen=True)
-class Truth:
-    """Which released records are whose: `shares` (people x records) of each record's data, summing to 1."""
+class FinerTable:
+    """Rows of `step` seconds. Each starts `second` seconds into the day of the panel's row number `row`."""
 
-    shares: Any  # a sparse array
-
-    @cached_property
-    def credit(self) -> Any:
-        """What naming each record is worth to an attacker who is after each person: people x records.
-
-        It is the person's share of the record. Whoever has the largest share also gets the rest in proportion
-        to their lead, so a record that is mostly one person's counts as theirs however much is stirred in.
-        A person who is split over several records is found in any one of them.
-        """
-        shares = sparse.coo_array(self.shares)
-        order = np.lexsort((-shares.data, shares.col))
-        person, record, share = shares.row[order], shares.col[order], shares.data[order]
-        leads = np.diff(record, prepend=-1) != 0
-        second = np.where(np.append(leads[1:], True), 0, np.roll(share, -1))
-        worth = np.where(leads, share + (1 - share) * (1 - second / share), share)
-        return sparse.csr_array((worth, (person, record)), shares.shape)
-
-    @property
-    def released(self) -> Bools:
-        """Which people have any data in the release."""
-        return np.asarray(self.shares.sum(axis=1) > 0)
+    step: int
+    row: Ints
+    second: Ints
+    values: Floats
+    columns: tuple[Column, ...]
 
 
 @dataclass(frozen=True)
 class Panel:
     """Rows of `values`, sorted by `record` and `day` (since 1970, or from 1 where the dates are removed).
 
-    Row i was made from the people in row `source[i]` of `blends` (sources x people, each row summing to 1).
-    The other arrays have an entry for each record: the person whose place it takes, their `traits` (attributes),
-    the days by which its dates were moved, and how exposed they were measured to be.
+    Other arrays have an entry for each record: the number of the person who is its `owner`, its `traits`
+    (the values of the `attributes`), the days by which its dates were moved, and how exposed it was measured
+    to be. A synthetic panel says in words which `rules` it keeps, and which associations were `shrunk` to zero.
     """
 
     record: Ints
     day: Ints
     values: Floats
     columns: tuple[Column, ...]
-    source: Ints
-    blends: Any
     owner: Ints
     traits: Floats
     attributes: tuple[Column, ...]
     shift: Ints
     exposure: Floats
     dated: bool = True
+    finer: tuple[FinerTable, ...] = ()
+    rules: tuple[str, ...] = ()
+    shrunk: tuple[str, ...] = ()
 
     @property
     def records(self) -> int:
@@ -98,13 +94,23 @@ class Panel:
         return [column.name for column in self.columns]
 
     def rows(self, rows: Bools | Ints) -> Self:
-        """Some rows, in order, without the records that are then empty."""
-        return self.with_rows(self.record[rows], self.day[rows], self.values[rows], self.source[rows])
+        """Some rows, without the records that are then empty."""
+        rows = np.arange(len(self.day))[rows]
+        return self.with_rows(self.record[rows], self.day[rows], self.values[rows], source=rows)
 
     def with_rows(
-        self, record: Ints, day: Ints, values: Floats, source: Ints, parent: Ints | None = None
+        self,
+        record: Ints,
+        day: Ints,
+        values: Floats,
+        *,
+        source: Ints | None = None,
+        parent: Ints | None = None,
     ) -> Self:
-        """Other rows, in any order. New record r comes from the present `parent[r]`; by default from r."""
+        """Other rows, in any order. New record r comes from the present `parent[r]`; by default from r.
+
+        If each is a copy of the present row `source[i]`, its finer rows go along. Otherwise all are dropped.
+        """
         order = np.lexsort((day, record))
         used, record = np.unique(record[order], return_inverse=True)
         old = used if parent is None else parent[used]
@@ -113,11 +119,34 @@ class Panel:
             record=record,
             day=day[order],
             values=values[order],
-            source=source[order],
             owner=self.owner[old],
             traits=self.traits[old],
             shift=self.shift[old],
             exposure=self.exposure[old],
+            finer=() if source is None else self._finer_of(source[order]),
+        )
+
+    def with_values(self, values: Floats) -> Self:
+        """Other values in the same rows. The finer tables are dropped, since they would give the old ones away."""
+        unchanged = values == self.values
+        return replace(self, values=np.where(unchanged, values, tidied(values, self.columns)), finer=())
+
+    def without(self, names: Collection[str]) -> Self:
+        """Without these columns and attributes, at any resolution."""
+
+        def others(values: Floats, columns: tuple[Column, ...]) -> tuple[Floats, tuple[Column, ...]]:
+            kept = [j for j, column in enumerate(columns) if column.name not in names]
+            return values[:, kept], tuple(columns[j] for j in kept)
+
+        finer = []
+        for table in self.finer:
+            values, columns = others(table.values, table.columns)
+            if columns:
+                finer.append(replace(table, values=values, columns=columns))
+        values, columns = others(self.values, self.columns)
+        traits, attributes = others(self.traits, self.attributes)
+        return replace(
+            self, values=values, columns=columns, traits=traits, attributes=attributes, finer=tuple(finer)
         )
 
     def means(self, values: Floats | None = None) -> Floats:
@@ -126,27 +155,16 @@ class Panel:
         counts = np.add.reduceat(~np.isnan(values), self.bounds[:-1], dtype=float)
         return np.add.reduceat(np.nan_to_num(values), self.bounds[:-1]) / np.where(counts > 0, counts, np.nan)
 
-    def blend(self, group: Ints) -> Any:
-        """Whose data each group of rows is made from: groups x people. `group` numbers each row's."""
-        weights = 1 / np.bincount(group)[group]
-        return (
-            sparse.csr_array((weights, (group, self.source)), (group.max() + 1, self.blends.shape[0]))
-            @ self.blends
-        )
-
-    def truth(self) -> Truth:
-        return Truth(sparse.csr_array(self.blend(self.record).T))
-
-    def samples(self, columns: tuple[Column, ...] | None = None) -> Samples:
-        """The rows as an attack takes them, with these `columns` alone."""
-        columns = self.columns if columns is None else columns
-        values = self.values[:, [self.names.index(column.name) for column in columns]]
-        features = [Feature(c.name, (c.name,), category=bool(c.levels)) for c in columns]
-        features.append(Feature("weekday", (), category=True, detail=True, context=True))
-        return Samples(
-            self.records,
-            self.record,
-            self.day * DAY,
-            np.column_stack([values, (self.day + 3) % 7]),
-            tuple(features),
-        )
+    def _finer_of(self, source: Ints) -> tuple[FinerTable, ...]:
+        new_row = np.full(len(self.day), -1)
+        new_row[source] = np.arange(len(source))
+        tables = []
+        for table in self.finer:
+            row = new_row[table.row]
+            kept = np.flatnonzero(row >= 0)
+            kept = kept[np.argsort(row[kept], kind="stable")]
+            if len(kept):
+                tables.append(
+                    replace(table, row=row[kept], second=table.second[kept], values=table.values[kept])
+                )
+        return tuple(tables)

@@ -1,7 +1,7 @@
 """Samples of people, and their split into a release and what the attacker knows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -15,7 +15,7 @@ from wearaudit.data.recording import Recording
 class Feature:
     """One column of `Samples.values`, made from the study's `columns`.
 
-    A category is held as codes from 0. A `detail` describes what happens within a sample, such as the
+    A category is held as codes into its `levels`. A `detail` describes what happens within a sample, such as the
     steps taken at 8 o'clock; the others are the values that a daily table would show. Details of one
     `family` are parts of one pattern, such as the hours of a day. A `context` is a category that gives
     the circumstances, such as the weekday, and says nothing about the person by itself.
@@ -27,6 +27,7 @@ class Feature:
     detail: bool = False
     family: str = ""
     context: bool = False
+    levels: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

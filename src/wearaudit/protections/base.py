@@ -8,6 +8,7 @@ import numpy as np
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.panel import Panel
+from wearaudit.data.release import Records
 
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
@@ -19,9 +20,11 @@ class Step(msgspec.Struct, frozen=True, tag_field="use", forbid_unknown_fields=T
 
     `attacker` says what someone who knows the recipe does to their own clean data: "repeats" the step exactly,
     "imitates" it with random draws of their own, or "skips" it because it needs the other people's data.
+    `records` is what the step claims to make. The claim only adds tests to those that the release must pass.
     """
 
     attacker: ClassVar[Literal["repeats", "imitates", "skips"]] = "repeats"
+    records: ClassVar[Records] = "real"
 
     def describe(self) -> str:
         """What the step does, for the report and the data note."""

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
-from wearaudit.data.panel import Column, Panel
+from wearaudit.data.panel import Column, Panel, tidied
 from wearaudit.protections.base import GroupSize, TableStep
 from wearaudit.protections.groups import group_similar, likeness
 from wearaudit.protections.times import pooled
@@ -16,6 +16,7 @@ from wearaudit.protections.times import pooled
 class Microaggregate(TableStep, frozen=True, tag="microaggregate"):
     k: GroupSize
     attacker: ClassVar = "skips"
+    records: ClassVar = "blended"
 
     def describe(self) -> str:
         return (
@@ -34,7 +35,7 @@ class Microaggregate(TableStep, frozen=True, tag="microaggregate"):
         edges = np.searchsorted(keys[shared, 0], np.arange(group.max() + 2))
         cells = [shared[edges[g] : edges[g + 1]] for g in group]
         record, rows = np.repeat(np.arange(panel.records), list(map(len, cells))), np.concatenate(cells)
-        return replace(panel.with_rows(record, keys[rows, 1], means[rows], rows), blends=panel.blend(cell))
+        return panel.with_rows(record, keys[rows, 1], tidied(means[rows], panel.columns))
 
 
 class SwapDays(TableStep, frozen=True, tag="swap-days"):
@@ -53,7 +54,7 @@ class SwapDays(TableStep, frozen=True, tag="swap-days"):
             rows[np.lexsort((tie, panel.day[rows], group[rows]))] for tie in (rows, rng.random(len(rows)))
         )
         taken[places] = shuffled
-        return replace(panel, values=panel.values[taken], source=panel.source[taken])
+        return panel.with_rows(panel.record, panel.day, panel.values[taken], source=taken)
 
 
 class Suppress(TableStep, frozen=True, tag="suppress"):

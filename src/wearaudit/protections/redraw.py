@@ -10,13 +10,12 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import InputError
-from wearaudit.data.panel import Column, Panel
+from wearaudit.data.panel import Column, Panel, tidied
 from wearaudit.protections.base import GroupSize, TableStep
 from wearaudit.protections.groups import group_similar, standardised
 
@@ -27,6 +26,7 @@ ROUNDS = 4
 class Redraw(TableStep, frozen=True, tag="redraw"):
     k: GroupSize
     attacker: ClassVar = "skips"
+    records: ClassVar = "synthetic"
 
     def describe(self) -> str:
         return (
@@ -39,7 +39,7 @@ class Redraw(TableStep, frozen=True, tag="redraw"):
             raise InputError(f"redraw needs at least {FEWEST} people.")
         model = _Model(panel, max(self.k, FEWEST))
         record, day = _draw_calendars(panel, FEWEST, rng)
-        blank = panel.with_rows(record, day, np.empty((len(day), 0)), model.group[record])
+        blank = panel.with_rows(record, day, np.empty((len(day), 0)))
         levels = model.draw_levels(rng)
         present = _draw_presence(panel, blank, rng)
         latent = levels[record, : len(panel.columns)] + model.draw_days(blank, rng)
@@ -56,10 +56,7 @@ class Redraw(TableStep, frozen=True, tag="redraw"):
             drawn[:] = _Marginal(own, np.arange(panel.records), column)(
                 drawn, rng.permutation(~np.isnan(own))
             )
-        members = sparse.csr_array(
-            (1 / np.bincount(model.group)[model.group], (model.group, np.arange(panel.records)))
-        )
-        return replace(blank, values=values, traits=traits, blends=members @ panel.blend(panel.record))
+        return replace(blank, values=tidied(values, panel.columns), traits=tidied(traits, panel.attributes))
 
 
 def _scores(values: Floats) -> Floats:

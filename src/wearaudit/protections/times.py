@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
-from wearaudit.data.panel import Column, Panel
+from wearaudit.data.panel import Column, Panel, tidied
 from wearaudit.protections.base import Count, GroupSize, TableStep
 from wearaudit.protections.groups import group_similar
 
@@ -38,10 +38,8 @@ class CoarsenTime(TableStep, frozen=True, tag="coarsen-time"):
         first = 4 if panel.dated else 1  # a Monday, or day 1
         start = panel.day - (panel.day - first) % self.days
         keys, cell = np.unique(np.column_stack([panel.record, start]), axis=0, return_inverse=True)
-        coarse = panel.with_rows(
-            keys[:, 0], keys[:, 1], pooled(panel.values, panel.columns, cell), np.arange(len(keys))
-        )
-        return replace(coarse, blends=panel.blend(cell))
+        means = pooled(panel.values, panel.columns, cell)
+        return panel.with_rows(keys[:, 0], keys[:, 1], tidied(means, panel.columns))
 
 
 class ShiftDates(TableStep, frozen=True, tag="shift-dates"):
@@ -90,4 +88,5 @@ class RotatePseudonyms(TableStep, frozen=True, tag="rotate-pseudonyms"):
         keys, record = np.unique(
             np.column_stack([panel.record, panel.day // self.days]), axis=0, return_inverse=True
         )
-        return panel.with_rows(record, panel.day, panel.values, panel.source, parent=keys[:, 0])
+        every_row = np.arange(len(panel.day))
+        return panel.with_rows(record, panel.day, panel.values, source=every_row, parent=keys[:, 0])

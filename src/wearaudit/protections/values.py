@@ -9,7 +9,7 @@ import numpy as np
 
 from wearaudit.data.arrays import spreads
 from wearaudit.data.errors import InputError
-from wearaudit.data.panel import Panel
+from wearaudit.data.panel import Panel, tidied
 from wearaudit.data.threads import import_lock
 from wearaudit.protections.base import Count, Positive, TableStep, check_names
 
@@ -28,16 +28,6 @@ def numbers(panel: Panel) -> list[str]:
     return [column.name for column in panel.columns if not column.discrete]
 
 
-def tidy(panel: Panel) -> Panel:
-    """Make values valid again: as precise as they were, 0 or 1 where they were, and no new negatives."""
-    values = panel.values.copy()
-    for column, own in zip(panel.columns, values.T, strict=True):
-        own[:] = np.clip(
-            own.round(column.decimals), -np.inf if column.signed else 0, 1 if column.binary else np.inf
-        )
-    return replace(panel, values=values + 0.0)  # turns -0.0 into 0.0
-
-
 class DropColumns(TableStep, frozen=True, tag="drop-columns"):
     columns: tuple[str, ...]
 
@@ -46,19 +36,10 @@ class DropColumns(TableStep, frozen=True, tag="drop-columns"):
 
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
         check_names(self, self.columns, [column.name for column in (*panel.columns, *panel.attributes)])
-        daily, fixed = (
-            [j for j, column in enumerate(side) if column.name not in self.columns]
-            for side in (panel.columns, panel.attributes)
-        )
-        if not daily:
+        kept = panel.without(self.columns)
+        if not kept.columns:
             raise InputError("The recipe drops every daily column, which leaves nothing to release.")
-        return replace(
-            panel,
-            values=panel.values[:, daily],
-            columns=tuple(panel.columns[j] for j in daily),
-            traits=panel.traits[:, fixed],
-            attributes=tuple(panel.attributes[j] for j in fixed),
-        )
+        return kept
 
 
 class Round(TableStep, frozen=True, tag="round"):
@@ -70,9 +51,7 @@ class Round(TableStep, frozen=True, tag="round"):
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
         check_names(self, self.to, numbers(panel))
         unit = np.array([self.to.get(name, np.nan) for name in panel.names])
-        return replace(
-            panel, values=np.where(np.isnan(unit), panel.values, np.round(panel.values / unit) * unit)
-        )
+        return panel.with_values(np.where(np.isnan(unit), panel.values, np.round(panel.values / unit) * unit))
 
 
 def _check_bounds(bounds: dict[str, tuple[float, float]]) -> None:
@@ -92,7 +71,7 @@ class Clip(TableStep, frozen=True, tag="clip"):
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
         check_names(self, self.bounds, numbers(panel))
         low, high = np.array([self.bounds.get(name, (-np.inf, np.inf)) for name in panel.names]).T
-        return replace(panel, values=np.clip(panel.values, low, high))
+        return panel.with_values(np.clip(panel.values, low, high))
 
 
 class DropNonWear(TableStep, frozen=True, tag="drop-non-wear"):
@@ -118,7 +97,7 @@ class RemoveBaseline(TableStep, frozen=True, tag="remove-baseline"):
             own, cohort = means[panel.record, j], np.nanmean(values[:, j])
             scaled = not column.signed and np.nanmin(own) > 0
             values[:, j] = values[:, j] / own * cohort if scaled else values[:, j] - own + cohort
-        return replace(panel, values=values)
+        return panel.with_values(values)
 
 
 class Noise(TableStep, frozen=True, tag="noise"):
@@ -135,7 +114,7 @@ class Noise(TableStep, frozen=True, tag="noise"):
                 own = values[:, j] = panel.values[:, j]
                 rows = np.flatnonzero(~np.isnan(own) & (rng.random(len(own)) < self.scale / (1 + self.scale)))
                 values[rows, j] = rng.permutation(own[rows])
-        return replace(panel, values=values)
+        return panel.with_values(values)
 
 
 class PrivateNoise(TableStep, frozen=True, tag="private-noise"):
@@ -188,4 +167,5 @@ class PrivateNoise(TableStep, frozen=True, tag="private-noise"):
             else replace(column, decimals=max(0, 3 - int(np.log10(b - a))), signed=a < 0)
             for column, a, b in zip(panel.columns, low, high, strict=True)
         )
-        return replace(panel, values=np.clip(low + cells / GRID * (high - low), low, high), columns=columns)
+        noisy = np.clip(low + cells / GRID * (high - low), low, high)
+        return replace(panel, values=tidied(noisy, columns), columns=columns, finer=())

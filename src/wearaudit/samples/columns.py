@@ -37,6 +37,13 @@ def encode(column: pl.Series) -> Floats:
     return (column.rank("dense") - 1 if column.dtype == pl.String else column).cast(pl.Float64).to_numpy()
 
 
+def levels(column: pl.Series) -> tuple[str, ...]:
+    """The categories that `encode` numbers, in its order; none for numbers."""
+    if column.dtype != pl.String:
+        return ()
+    return tuple(column.drop_nulls().unique().sort())
+
+
 def is_additive(name: str) -> bool:
     """Whether a day's value is the sum of its rows, rather than their mean."""
     return re.search(ADDITIVE, _words(name)) is not None

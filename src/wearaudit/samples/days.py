@@ -7,7 +7,7 @@ from wearaudit.data.arrays import Bools, Floats, Ints, slices
 from wearaudit.data.errors import InputError
 from wearaudit.data.samples import Feature, Samples, Track
 from wearaudit.data.study import DAY, Note, Study, Table
-from wearaudit.samples.columns import encode, is_additive
+from wearaudit.samples.columns import encode, is_additive, levels
 from wearaudit.samples.intraday import day_details, row_samples
 
 WEAR_COLUMNS = ("steps", "calories")
@@ -114,7 +114,7 @@ def _daily_values(
             else:
                 given = columns.get(name, np.full(days, np.nan))
                 columns[name] = np.where(np.isnan(given), _summarise(name, values, day, given), given)
-            features[name] = Feature(name, (name,), category=category)
+            features[name] = Feature(name, (name,), category=category, levels=levels(table.frame[name]))
     return list(columns.values()), list(features.values())
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from wearaudit.data.arrays import Floats, Ints, compiled
 from wearaudit.data.samples import Feature, Samples
 from wearaudit.data.study import DAY, HOUR, Table
-from wearaudit.samples.columns import encode
+from wearaudit.samples.columns import encode, levels
 
 STATISTICS = (
     "lowest",
@@ -31,9 +31,12 @@ def day_details(
     values, day = encode(table.frame[column])[kept], day[kept]
     label = f"{column} by {table.resolution}"
     if table.frame[column].dtype == pl.String:
-        levels = np.argsort(-np.bincount(values.astype(int), minlength=1), kind="stable")[:MAX_LEVELS]
-        shares = np.column_stack([_means(day, values == level, days) for level in levels])
-        return shares, [Feature(f"{label}: share {n}", (column,), detail=True) for n in range(len(levels))]
+        names = levels(table.frame[column]) or ("",)
+        commonest = np.argsort(-np.bincount(values.astype(int), minlength=1), kind="stable")[:MAX_LEVELS]
+        shares = np.column_stack([_means(day, values == code, days) for code in commonest])
+        return shares, [
+            Feature(f"{label}: share {names[code]}", (column,), detail=True) for code in commonest
+        ]
 
     parts = [_statistics(values, np.searchsorted(day, np.arange(days + 1)))]
     features = [Feature(f"{label}: {name}", (column,), detail=True) for name in STATISTICS]
@@ -51,7 +54,10 @@ def row_samples(table: Table, day: Ints, days: Samples) -> Samples:
     time = table.frame["time"].dt.epoch("s").to_numpy()[kept]
     values = [encode(table.frame[name])[kept] for name in table.measures]
     features = [
-        Feature(name, (name,), category=table.frame[name].dtype == pl.String) for name in table.measures
+        Feature(
+            name, (name,), category=table.frame[name].dtype == pl.String, levels=levels(table.frame[name])
+        )
+        for name in table.measures
     ]
     return Samples(
         people=days.people,

@@ -1,98 +1,126 @@
-"""A study's daily values and attributes, to and from the `Panel` that protections act on."""
+"""A study's tables and attributes, to and from the `Panel` that protections act on."""
 
-import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from wearaudit.data.arrays import Floats
-from wearaudit.data.panel import Column, Panel
+from wearaudit.data.arrays import Floats, Ints
+from wearaudit.data.panel import Column, FinerTable, Panel
 from wearaudit.data.samples import Track
-from wearaudit.data.study import DAY, Study
-from wearaudit.samples.columns import encode
+from wearaudit.data.study import DAY, Study, Table
+from wearaudit.samples.columns import encode, levels
+from wearaudit.samples.days import table_tracks
 
 DAY_NUMBERS = 5_000  # dates before 1983 are taken for day numbers
 
 
-def daily_panel(study: Study, days: Track) -> Panel:
-    """The daily values of the track `days`. A measure held more finely is there once, by day."""
+def study_panel(study: Study, days: Track | None = None) -> Panel:
+    """The study's days, or those in the track `days`. Record r is the track's person r.
+
+    The study's attributes must have been separated from its tables.
+    """
+    days = days or table_tracks(study)[0][0]
     samples, people = days.samples, len(days.ids)
     daily = [j for j, feature in enumerate(samples.features) if not feature.detail]
-    sources = {name: table.frame[name] for table in reversed(study.tables) for name in table.measures}
-    columns = tuple(_column(sources[samples.features[j].name], samples.values[:, j]) for j in daily)
-    fixed = pl.DataFrame({"person": days.ids})
+    given_by_day = {name for table in study.tables if table.step == DAY for name in table.measures}
+    columns = []
+    for j in daily:
+        feature = samples.features[j]
+        column = _column(feature.name, samples.values[:, j], feature.levels)
+        columns.append(replace(column, from_finer=feature.name not in given_by_day))
+    attributes = pl.DataFrame({"person": days.ids})
     if study.attributes is not None:
-        fixed = fixed.join(study.attributes, on="person", how="left", maintain_order="left")
-    traits = [fixed[name] for name in fixed.columns[1:] if fixed[name].count()]
+        attributes = attributes.join(study.attributes, on="person", how="left", maintain_order="left")
+    traits, attribute_columns = _encoded(attributes.drop("person").get_columns(), people)
     return Panel(
         record=samples.person,
         day=samples.time // DAY,
         values=samples.values[:, daily],
-        columns=columns,
-        source=samples.person,
-        blends=sparse.eye_array(people, format="csr"),
+        columns=tuple(columns),
         owner=np.arange(people),
-        traits=np.array([encode(series) for series in traits]).reshape(len(traits), people).T,
-        attributes=tuple(_column(series, encode(series)) for series in traits),
+        traits=traits,
+        attributes=attribute_columns,
         shift=np.zeros(people, int),
         exposure=np.zeros(people),
         dated=bool(samples.time.max() > DAY_NUMBERS * DAY),
+        finer=tuple(_finer_table(table, days) for table in study.tables if table.step < DAY),
     )
 
 
-def holding_ids(panel: Panel, ids: list[str]) -> list[str]:
-    """The columns and attributes in which most people's first value spells out their own id."""
-    found = []
-    firsts = np.hstack([panel.values[panel.bounds[:-1]], panel.traits])
-    for column, own in zip((*panel.columns, *panel.attributes), firsts.T, strict=True):
-        texts = [
-            (ids[p], column.levels[int(v)] if column.levels else f"{v:.15g}")
-            for p, v in enumerate(own)
-            if v == v
-        ]
-        spelled = sum(
-            re.search(rf"(?<![^\W_]){re.escape(person)}(?![^\W_])", text, re.I) is not None
-            for person, text in texts
-        )
-        if 2 * spelled > len(texts) and len({text for _, text in texts}) > 2:
-            found.append(column.name)
-    return found
+def panel_study(panel: Panel, ids: list[str]) -> Study:
+    """The panel as tables, in which record r is called `ids[r]`."""
+    names = pl.Series("person", ids, pl.String)
+    place = names.rank("ordinal").to_numpy()
 
+    def table(row: Ints, second: Ints | int, measures: list[pl.Series], step: int) -> Table:
+        person = names.gather(panel.record[row])
+        time = pl.Series("time", (panel.day[row] * DAY + second) * 1_000_000).cast(pl.Datetime("us"))
+        order = np.argsort(place[panel.record[row]], kind="stable")
+        return Table(pl.DataFrame([person, time, *measures])[order], step)
 
-def panel_frames(panel: Panel, pseudonyms: list[str]) -> dict[str, pl.DataFrame]:
-    """The release's tables by name, in the order of the pseudonyms."""
-    names = pl.Series("person", pseudonyms)
-    day = pl.Series("date", panel.day).cast(pl.Date) if panel.dated else pl.Series("day", panel.day)
-    keys = [names.gather(panel.record), day]
-    frames = {
-        "daily": pl.DataFrame(keys + _series(panel.values, panel.columns, day.name)).sort("person", day.name)
-    }
+    tables = [
+        table(finer.row, finer.second, _decoded(finer.values, finer.columns), finer.step)
+        for finer in panel.finer
+    ]
+    held_finer = {column.name for finer in panel.finer for column in finer.columns}
+    daily = panel.without({c.name for c in panel.columns if c.from_finer and c.name in held_finer})
+    if daily.columns:
+        rows = np.arange(len(panel.day))
+        if panel.finer:  # the days that only a finer table has
+            rows = rows[~np.isnan(daily.values).all(axis=1)]
+        tables.insert(0, table(rows, 0, _decoded(daily.values[rows], daily.columns), DAY))
+    attributes = None
     if panel.attributes:
-        frames["attributes"] = pl.DataFrame([names, *_series(panel.traits, panel.attributes)]).sort("person")
-    return frames
+        attributes = pl.DataFrame([names, *_decoded(panel.traits, panel.attributes)]).sort("person")
+    return Study(tuple(tables), attributes=attributes)
 
 
-def _column(series: pl.Series, values: Floats) -> Column:
-    if series.dtype == pl.String:
-        return Column(series.name, tuple(series.drop_nulls().unique().sort()))
-    present = values[~np.isnan(values)]
-    binary = bool(np.isin(present, (0, 1)).all())
-    # Digits far below a column's spread carry nothing but the fingerprint of the arithmetic behind them.
-    useful = 0 if binary else int(np.clip(3 - np.floor(np.log10(present.std() or 1)), 0, 12))
-    decimals = next(
-        n for n in range(useful + 1) if n == useful or np.allclose(present, present.round(n), 1e-7, 0)
+def _finer_table(table: Table, days: Track) -> FinerTable:
+    samples = days.samples
+    numbered = pl.DataFrame(
+        {"person": pl.Series(days.ids).gather(samples.person), "day": samples.time // DAY}
+    ).with_row_index("row")
+    second = table.frame["time"].dt.epoch("s")
+    keys = pl.DataFrame({"person": table.frame["person"], "day": second // DAY})
+    row = keys.join(numbered, on=("person", "day"), how="left", maintain_order="left")["row"]
+    kept = row.is_not_null()
+    values, columns = _encoded(table.frame.select(table.measures).filter(kept).get_columns(), int(kept.sum()))
+    return FinerTable(
+        table.step,
+        row.filter(kept).cast(pl.Int64).to_numpy(),
+        second.filter(kept).to_numpy() % DAY,
+        values,
+        columns,
     )
-    return Column(series.name, (), decimals, signed=bool((present < 0).any()), binary=binary)
 
 
-def _series(values: Floats, columns: tuple[Column, ...], taken: str = "") -> list[pl.Series]:
-    made = []
-    for own, column in zip(values.T, columns, strict=True):
-        series = pl.Series(column.name + "_" * (column.name == taken), own, nan_to_null=True)
+def _encoded(columns: list[pl.Series], rows: int) -> tuple[Floats, tuple[Column, ...]]:
+    """The columns that are not empty: rows x columns."""
+    filled = [series for series in columns if series.count()]
+    values = np.array([encode(series) for series in filled]).reshape(len(filled), rows).T
+    return values, tuple(
+        _column(series.name, values[:, j], levels(series)) for j, series in enumerate(filled)
+    )
+
+
+def _column(name: str, values: Floats, categories: tuple[str, ...]) -> Column:
+    if categories:
+        return Column(name, categories)
+    present = values[~np.isnan(values)]
+    if np.isin(present, (0, 1)).all():
+        return Column(name, binary=True)
+    # Digits far below a column's spread carry nothing but the fingerprint of the arithmetic behind them.
+    useful = int(np.clip(3 - np.floor(np.log10(present.std() or 1)), 0, 12))
+    exact = (places for places in range(useful) if np.allclose(present, present.round(places), 1e-7, 0))
+    return Column(name, decimals=next(exact, useful), signed=bool((present < 0).any()))
+
+
+def _decoded(values: Floats, columns: tuple[Column, ...]) -> list[pl.Series]:
+    decoded = []
+    for j, column in enumerate(columns):
+        series = pl.Series(column.name, values[:, j], pl.Float64, nan_to_null=True)
         if column.levels:
-            series = pl.Series(series.name, column.levels).gather(series.cast(pl.UInt32))
-        elif not column.decimals and np.nanmax(np.abs(own), initial=0) < 2**53:
-            series = series.cast(pl.Int64)
-        made.append(series)
-    return made
+            series = pl.Series(column.name, column.levels).gather(series.cast(pl.UInt32))
+        decoded.append(series)
+    return decoded

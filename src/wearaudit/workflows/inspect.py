@@ -6,9 +6,9 @@ from wearaudit.data.inspection import Coverage, Holding, Inspection
 from wearaudit.data.results import Found
 from wearaudit.data.samples import Track
 from wearaudit.data.study import DAY, Study
+from wearaudit.parallel import Progress
 from wearaudit.samples.attributes import separate
 from wearaudit.workflows.options import Options
-from wearaudit.workflows.tasks import Progress
 from wearaudit.workflows.tracks import study_tracks
 
 

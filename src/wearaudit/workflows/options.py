@@ -8,7 +8,7 @@ from wearaudit.attacks.deep import require_torch
 from wearaudit.attacks.registry import ATTACKS, DEFAULT_ATTACKS
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.results import DEFAULT_MAX_RISK
-from wearaudit.workflows.tasks import Workers
+from wearaudit.parallel import Workers
 
 WITH_VERDICT = ("other-days", "everyone", "known-days", "took-part", "known-attributes")
 SCENARIOS = (*WITH_VERDICT, "maybe-absent", "attributes")

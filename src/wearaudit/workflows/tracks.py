@@ -14,11 +14,11 @@ from wearaudit.data.results import Sessions
 from wearaudit.data.samples import Samples, Split, Track
 from wearaudit.data.study import DAY, MINUTE, Note, Study
 from wearaudit.formats import shown_ids
+from wearaudit.parallel import Progress, Workers, run_all
 from wearaudit.samples import splits
 from wearaudit.samples.days import table_tracks
 from wearaudit.samples.twins import twin_notes
 from wearaudit.workflows.options import Options
-from wearaudit.workflows.tasks import Progress, Workers, run_all
 
 MAX_KNOWN_ROWS = 200_000  # of a table finer than a day; past it, every day is thinned alike
 

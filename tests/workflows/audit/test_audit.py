@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import wearaudit
 from wearaudit.attacks.registry import ATTACKS, Entry
-from wearaudit.workflows import linking
+from wearaudit.risk import linking
 
 
 def frame_of(people):

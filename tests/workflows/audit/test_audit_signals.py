@@ -6,7 +6,7 @@ import pytest
 import wearaudit
 from wearaudit import InputError, Study
 from wearaudit.attacks.episodes import sensors
-from wearaudit.workflows.linking import Amount, link
+from wearaudit.risk.linking import Amount, link
 from wearaudit.workflows.options import check_options
 from wearaudit.workflows.tracks import divide, study_tracks
 

@@ -13,12 +13,12 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.results import Attempt, Attributes, Disclosure, Skipped
 from wearaudit.data.samples import Track
 from wearaudit.risk.estimates import estimate, worst
+from wearaudit.risk.linking import ALL
 from wearaudit.samples.attributes import look_alike_groups
 from wearaudit.workflows.audit import inference, singling_out
 from wearaudit.workflows.audit.inference import Secret
 from wearaudit.workflows.audit.ledger import Ledger
 from wearaudit.workflows.audit.other_days import KNOWLEDGE, Run
-from wearaudit.workflows.linking import ALL
 
 MAX_SECRETS = 40  # attributes that are guessed; sensitive columns come first
 

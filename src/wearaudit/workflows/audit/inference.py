@@ -19,9 +19,9 @@ from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.results import Attempt, Disclosure
 from wearaudit.data.samples import Samples, Track
 from wearaudit.risk.estimates import estimate
+from wearaudit.risk.linking import sample_people
 from wearaudit.risk.ranks import picks
 from wearaudit.samples.attributes import Label, attribute_label, classes
-from wearaudit.workflows.linking import sample_people
 
 MAX_PEOPLE = 2_000
 MAX_ROWS = 10_000

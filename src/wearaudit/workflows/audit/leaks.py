@@ -10,9 +10,9 @@ from wearaudit.attacks.likelihood import telling_pairs
 from wearaudit.data.results import Leak
 from wearaudit.data.samples import Split, Track
 from wearaudit.risk.estimates import estimate
+from wearaudit.risk.linking import link, sample_people
 from wearaudit.samples.columns import SENSORS, group_columns
 from wearaudit.workflows.audit.other_days import amounts
-from wearaudit.workflows.linking import link, sample_people
 
 MAX_PEOPLE = 200
 MAX_KNOWN = 8_000  # samples, shared among the targets

@@ -10,9 +10,9 @@ import polars as pl
 from wearaudit.data.arrays import Floats
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.results import Attempt, Scenario, Skipped
+from wearaudit.parallel import Progress, run_tasks
 from wearaudit.risk.estimates import worst
 from wearaudit.workflows.options import SCENARIOS, WITH_VERDICT, Options
-from wearaudit.workflows.tasks import Progress, run_tasks
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")

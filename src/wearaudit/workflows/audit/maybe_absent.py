@@ -9,10 +9,10 @@ from wearaudit.attacks.base import Attack, Scorer
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.samples import Samples, Split
+from wearaudit.risk.absence import decide, rehearse_threshold
 from wearaudit.risk.estimates import estimate
-from wearaudit.risk.membership import decide, rehearse_threshold
+from wearaudit.risk.linking import sample_people, score_people
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.linking import sample_people, score_people
 
 FOLDS = 5
 MAX_PEOPLE = 200

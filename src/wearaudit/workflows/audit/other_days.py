@@ -12,9 +12,9 @@ from wearaudit.data.results import Attempt, Curve, Point, Spread
 from wearaudit.data.samples import Track
 from wearaudit.data.study import MINUTE
 from wearaudit.risk.estimates import MATCHED, estimate
+from wearaudit.risk.linking import ALL, FEW_PEOPLE, Amount, Linked, days, is_large, link
 from wearaudit.risk.ranks import among, match_one_to_one
 from wearaudit.samples.attributes import look_alike_groups
-from wearaudit.workflows.linking import ALL, FEW_PEOPLE, Amount, Linked, days, is_large, link
 from wearaudit.workflows.options import Options
 from wearaudit.workflows.tracks import divide
 

@@ -12,15 +12,15 @@ from wearaudit.attacks.registry import ATTACKS, DEFAULT_ATTACKS
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.results import Attempt, Context, Leak, Results, Sessions, Skipped
 from wearaudit.data.samples import Track
+from wearaudit.parallel import Progress
 from wearaudit.risk.estimates import estimate, overall, worst
+from wearaudit.risk.linking import FEW_PEOPLE
 from wearaudit.workflows.audit import attributes, leaks, maybe_absent, other_days, singling_out
 from wearaudit.workflows.audit.context import in_context
 from wearaudit.workflows.audit.ledger import Ledger
 from wearaudit.workflows.audit.population import population_risk
 from wearaudit.workflows.audit.sampled import Sampled
-from wearaudit.workflows.linking import FEW_PEOPLE
 from wearaudit.workflows.options import DEFAULT_SPLITS, Options
-from wearaudit.workflows.tasks import Progress
 from wearaudit.workflows.tracks import divide, sessions_compared
 
 LIBRARIES = ("wearaudit", "numpy", "scipy", "polars", "numba", "scikit-learn")

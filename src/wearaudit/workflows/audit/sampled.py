@@ -9,11 +9,11 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.results import Data, Found, Remark, Settings
 from wearaudit.data.samples import Track
 from wearaudit.data.study import Note, Study
+from wearaudit.parallel import Progress
 from wearaudit.samples.attributes import separate
 from wearaudit.workflows.audit.attributes import Sides, take_sides
 from wearaudit.workflows.inspect import found_identifiers
 from wearaudit.workflows.options import Options
-from wearaudit.workflows.tasks import Progress
 from wearaudit.workflows.tracks import study_tracks
 
 

@@ -10,9 +10,9 @@ from wearaudit.attacks.known_days import DayMatcher, Trials, as_posted, draw_tri
 from wearaudit.attacks.took_part import look_alikes
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
+from wearaudit.parallel import Workers, run_all
+from wearaudit.risk.linking import MAX_TARGETS, sample_people
 from wearaudit.risk.ranks import credit
-from wearaudit.workflows.linking import MAX_TARGETS, sample_people
-from wearaudit.workflows.tasks import Workers, run_all
 
 TRIALS = 2_000  # for each kind of knowledge, shared among the targets
 MOST = "7 scattered days, exact, with dates"

@@ -11,6 +11,7 @@ from wearaudit.data.protection import Fate, Protected, ProtectionResults
 from wearaudit.data.results import Remark, Scenario
 from wearaudit.data.samples import Track
 from wearaudit.data.study import Study
+from wearaudit.parallel import Progress
 from wearaudit.protections.recipe import RecipeFile, to_toml
 from wearaudit.risk.estimates import overall, worst
 from wearaudit.samples.attributes import separate
@@ -22,7 +23,6 @@ from wearaudit.workflows.protect.search import as_trial, search, shortlist, writ
 from wearaudit.workflows.protect.subject import Attempts, Subject
 from wearaudit.workflows.protect.tables import Tables
 from wearaudit.workflows.settings import read_toml
-from wearaudit.workflows.tasks import Progress
 from wearaudit.workflows.tracks import study_tracks
 
 

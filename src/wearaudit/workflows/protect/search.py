@@ -7,10 +7,10 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.protection import Analysis, Trial
+from wearaudit.parallel import Progress, run_tasks
 from wearaudit.protections.utility import mean_loss
 from wearaudit.workflows.options import Options
 from wearaudit.workflows.protect.subject import Attempts, Steps, Subject, Written, worst_rate
-from wearaudit.workflows.tasks import Progress, run_tasks
 
 FINALISTS = 5
 CAUTION = 0.5  # between recipes of nearly equal loss, the lower risk is taken

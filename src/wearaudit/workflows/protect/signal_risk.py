@@ -16,10 +16,10 @@ from wearaudit.protections.base import system_random
 from wearaudit.protections.signals import Placed, Signals, Summarise
 from wearaudit.protections.summaries import time_span
 from wearaudit.risk.estimates import MATCHED, estimate
+from wearaudit.risk.linking import ALL, Amount, link
 from wearaudit.risk.ranks import match_one_to_one
 from wearaudit.samples.episodes import SECONDS, Cut, cut_signals, episode_track
 from wearaudit.samples.splits import NIGHT, sessions
-from wearaudit.workflows.linking import ALL, Amount, link
 from wearaudit.workflows.protect.subject import Attempts, Steps
 
 DRAWS = 10  # of noisy summaries, over which the final figures are averaged

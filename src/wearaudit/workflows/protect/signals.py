@@ -16,6 +16,7 @@ from wearaudit.data.results import Skipped
 from wearaudit.data.samples import Track
 from wearaudit.data.study import MINUTE, Study
 from wearaudit.formats.writing import E4_FILES, write_e4, write_table
+from wearaudit.parallel import Progress, run_all
 from wearaudit.protections.prediction import Examples, accuracy, prediction_analysis
 from wearaudit.protections.signals import Placed, Signals, SignalStep, Summarise
 from wearaudit.protections.summaries import compare_summaries, summarise, time_span
@@ -25,7 +26,6 @@ from wearaudit.workflows.options import Options
 from wearaudit.workflows.protect.candidates import signal_candidates
 from wearaudit.workflows.protect.signal_risk import SignalRisk, protected, window
 from wearaudit.workflows.protect.subject import Attempts, Steps, Written, pseudonyms
-from wearaudit.workflows.tasks import Progress, run_all
 from wearaudit.workflows.tracks import public_sessions
 
 SUMMARIES = {"hr": "beats a minute", "activity": "g", "responses": "skin responses a minute"}

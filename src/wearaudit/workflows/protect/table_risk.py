@@ -22,8 +22,8 @@ from wearaudit.data.results import Attempt
 from wearaudit.protections.base import TableStep, system_random
 from wearaudit.protections.values import tidy
 from wearaudit.risk.estimates import MATCHED, estimate
+from wearaudit.risk.linking import MAX_TARGETS, sample_people, score_people
 from wearaudit.risk.ranks import assignments, top_credit
-from wearaudit.workflows.linking import MAX_TARGETS, sample_people, score_people
 from wearaudit.workflows.protect.subject import Attempts, Steps
 
 DRAWS = 3  # of the protection, over which the final figures for other days are averaged

@@ -21,9 +21,9 @@ from wearaudit.protections.people import Generalise, Suppress
 from wearaudit.protections.prediction import Examples, accuracy, prediction_analysis
 from wearaudit.protections.utility import Yardstick
 from wearaudit.protections.values import DropColumns
+from wearaudit.risk.linking import days, link
 from wearaudit.samples.panels import daily_panel, holding_ids, panel_frames
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.linking import days, link
 from wearaudit.workflows.protect.candidates import table_candidates
 from wearaudit.workflows.protect.subject import Attempts, Steps, Written, pseudonyms
 from wearaudit.workflows.protect.table_risk import TableRisk, protected

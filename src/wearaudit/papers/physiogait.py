@@ -10,15 +10,15 @@ from statistics import fmean, stdev
 from wearaudit.attacks.deep import Model, require_torch
 from wearaudit.attacks.deep.models import STEPS
 from wearaudit.data.errors import InputError, NotApplicableError
-from wearaudit.data.physiogait import TABLES, Cell, Cohort, Episodes, PhysioGaitReproduction, Rate
 from wearaudit.data.samples import Split
+from wearaudit.papers import physiogait_store as store
+from wearaudit.papers.given import PathLike, check_least, data_sets
+from wearaudit.papers.physiogait_cohorts import Pool, read_pools
+from wearaudit.papers.physiogait_results import TABLES, Cell, Cohort, Episodes, PhysioGaitReproduction, Rate
+from wearaudit.papers.physiogait_tables import Place, places
+from wearaudit.papers.physiogait_trials import Measured, Trial, measure, prepare
+from wearaudit.parallel import Progress, run_all
 from wearaudit.workflows.options import Names, choose
-from wearaudit.workflows.reproduce import physiogait_store as store
-from wearaudit.workflows.reproduce.given import PathLike, check_least, data_sets
-from wearaudit.workflows.reproduce.physiogait_cohorts import Pool, read_pools
-from wearaudit.workflows.reproduce.physiogait_tables import Place, places
-from wearaudit.workflows.reproduce.physiogait_trials import Measured, Trial, measure, prepare
-from wearaudit.workflows.tasks import Progress, run_all
 
 Run = tuple[Model, Episodes]
 

@@ -5,8 +5,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from wearaudit.data.samples import Feature, Samples
+from wearaudit.papers.fitness_trials import absence_curves, draw_trials, linkage_curves
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.reproduce.fitness_trials import absence_curves, draw_trials, linkage_curves
 
 PEOPLE = 5
 

@@ -1,7 +1,7 @@
 import pytest
 
 from wearaudit import InputError
-from wearaudit.workflows.tasks import run_all, run_tasks
+from wearaudit.parallel import run_all, run_tasks
 
 
 def failing(*errors):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wearaudit.attacks.deep import MODELS, Model, siamese
-from wearaudit.data.physiogait import Episodes
+from wearaudit.papers.physiogait_results import Episodes
 
 IN_TOTAL, PER_PERSON = Episodes(300), Episodes(300, per_person=True)
 CURVE = (Episodes(100), IN_TOTAL, Episodes(1_000), Episodes(3_000), PER_PERSON)

@@ -7,9 +7,9 @@ from wearaudit.attacks.votes import knn, vote
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import Study
 from wearaudit.formats import read
+from wearaudit.papers.fitness import read_paper_days, reproduce_fitness
+from wearaudit.papers.fitness_days import COLUMNS, paper_days
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.reproduce.fitness import read_paper_days, reproduce_fitness
-from wearaudit.workflows.reproduce.fitness_days import COLUMNS, paper_days
 
 
 def write(path, people):

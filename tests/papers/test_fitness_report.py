@@ -3,7 +3,9 @@ import json
 import pytest
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.fitness import (
+from wearaudit.data.study import Note
+from wearaudit.papers.fitness_report import fitness_summary, write_fitness
+from wearaudit.papers.fitness_results import (
     AbsenceCurves,
     FitnessDataSet,
     FitnessReproduction,
@@ -11,8 +13,6 @@ from wearaudit.data.fitness import (
     OperatingPoint,
     ThresholdCurves,
 )
-from wearaudit.data.study import Note
-from wearaudit.report.fitness import fitness_summary, write_fitness
 
 RESULT = FitnessReproduction(
     (

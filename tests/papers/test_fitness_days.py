@@ -6,7 +6,7 @@ import pytest
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY, HOUR, Study, Table
-from wearaudit.workflows.reproduce.fitness_days import default_min_days, paper_days
+from wearaudit.papers.fitness_days import default_min_days, paper_days
 
 
 def table(rows, step=DAY):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.physiogait import TABLES, Cell, PhysioGaitReproduction, Rate
+from wearaudit.papers.physiogait_results import TABLES, Cell, PhysioGaitReproduction, Rate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,8 +9,8 @@ from wearaudit.attacks.deep import Model
 from wearaudit.attacks.deep.inputs import Gestures, fit_gestures, layout_of
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import NotApplicableError
-from wearaudit.data.physiogait import Episodes
 from wearaudit.data.samples import Samples, Split
+from wearaudit.papers.physiogait_results import Episodes
 from wearaudit.risk.ranks import credit, rank_runs
 
 # Episodes of each person: known ones that are scored, trained ones that they are paired with, and other

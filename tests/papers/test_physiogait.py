@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.physiogait import Episodes
 from wearaudit.data.simulate_signals import simulate_signals
-from wearaudit.report.physiogait import physiogait_summary, write_physiogait
-from wearaudit.workflows.reproduce import physiogait, physiogait_cohorts
-from wearaudit.workflows.reproduce.physiogait import reproduce_physiogait
-from wearaudit.workflows.reproduce.physiogait_cohorts import read_pools
-from wearaudit.workflows.reproduce.physiogait_tables import places
-from wearaudit.workflows.reproduce.physiogait_trials import Embedded, Measured, pair_accuracy, prepare
+from wearaudit.papers import physiogait, physiogait_cohorts
+from wearaudit.papers.physiogait import reproduce_physiogait
+from wearaudit.papers.physiogait_cohorts import read_pools
+from wearaudit.papers.physiogait_report import physiogait_summary, write_physiogait
+from wearaudit.papers.physiogait_results import Episodes
+from wearaudit.papers.physiogait_tables import places
+from wearaudit.papers.physiogait_trials import Embedded, Measured, pair_accuracy, prepare
 
 
 @pytest.fixture

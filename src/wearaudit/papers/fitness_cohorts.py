@@ -46,7 +46,7 @@ def knn(release: Samples) -> CohortAttack:
 
 def forest(release: Samples) -> CohortAttack:
     with import_lock():
-        from wearaudit.attacks.cohort_forest import forest_probabilities
+        from wearaudit.papers.fitness_forest import forest_probabilities
 
     encode = standardiser(release)
     columns = np.ascontiguousarray(encode(release.values).T)

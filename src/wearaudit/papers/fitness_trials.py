@@ -5,12 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from wearaudit.attacks import cohorts
 from wearaudit.attacks.votes import TIE
 from wearaudit.data.arrays import Bools, Floats, Ints
-from wearaudit.data.fitness import AbsenceCurves, Curve, LinkageCurves, OperatingPoint, ThresholdCurves
 from wearaudit.data.samples import Split
-from wearaudit.workflows.tasks import Progress, run_tasks
+from wearaudit.papers import fitness_cohorts as cohorts
+from wearaudit.papers.fitness_results import (
+    AbsenceCurves,
+    Curve,
+    LinkageCurves,
+    OperatingPoint,
+    ThresholdCurves,
+)
+from wearaudit.parallel import Progress, run_tasks
 
 METHODS = {"knn": cohorts.knn, "forest": cohorts.forest, "svm": cohorts.svm, "kde": cohorts.kde}
 PAPER_THRESHOLD = 10.0

@@ -13,9 +13,9 @@ from wearaudit.attacks.base import Attack, Scorer, Shortlister, Voter
 from wearaudit.data.arrays import Bools, Floats, Ints, slices
 from wearaudit.data.samples import Samples, Split
 from wearaudit.data.study import DAY
+from wearaudit.parallel import Workers, run_all
 from wearaudit.risk.ranks import credit, mean_by_target, rank_runs
-from wearaudit.workflows.shortlist import rank_shortlisted
-from wearaudit.workflows.tasks import Workers, run_all
+from wearaudit.risk.shortlist import rank_shortlisted
 
 MAX_TARGETS, FEWEST_TARGETS = 4_000, 200
 FEW_PEOPLE = 500

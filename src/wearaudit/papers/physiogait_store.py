@@ -9,7 +9,7 @@ import numpy as np
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.samples import Split
-from wearaudit.workflows.reproduce.physiogait_trials import Measured
+from wearaudit.papers.physiogait_trials import Measured
 
 
 def fingerprint(split: Split) -> str:

@@ -12,10 +12,10 @@ from wearaudit.data.arrays import Ints
 from wearaudit.data.errors import InputError
 from wearaudit.data.samples import Samples, Split, Track
 from wearaudit.formats import read
+from wearaudit.papers.given import labels
+from wearaudit.parallel import Progress
 from wearaudit.samples.splits import recording_days
 from wearaudit.workflows.options import check_options
-from wearaudit.workflows.reproduce.given import labels
-from wearaudit.workflows.tasks import Progress
 from wearaudit.workflows.tracks import divide, study_clips
 
 

@@ -9,11 +9,11 @@ from wearaudit.attacks.likelihood import likelihood
 from wearaudit.attacks.votes import knn
 from wearaudit.data.simulate import MEASURES
 from wearaudit.data.study import DAY, Table
+from wearaudit.risk import linking
+from wearaudit.risk.linking import ALL, Amount, days, link
 from wearaudit.risk.ranks import match_one_to_one
 from wearaudit.samples.days import day_samples
 from wearaudit.samples.splits import halves
-from wearaudit.workflows import linking
-from wearaudit.workflows.linking import ALL, Amount, days, link
 
 AMOUNTS = [days(1), days(7), ALL, Amount("all", 0, narrowed=True)]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.fitness import FitnessDataSet, FitnessReproduction
+from wearaudit.papers.fitness_results import FitnessDataSet, FitnessReproduction
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,10 @@ from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from wearaudit.attacks import cohorts, votes
-from wearaudit.attacks.cohort_forest import forest_probabilities
+from wearaudit.attacks import votes
 from wearaudit.data.samples import Feature, Samples
+from wearaudit.papers import fitness_cohorts as cohorts
+from wearaudit.papers.fitness_forest import forest_probabilities
 
 PEOPLE = 6
 PERSON = np.repeat(np.arange(PEOPLE), 12)

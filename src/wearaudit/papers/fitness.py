@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.fitness import FitnessDataSet, FitnessReproduction
 from wearaudit.formats import read
+from wearaudit.papers.fitness_days import COLUMNS, FEWEST_DAYS, PaperDays, paper_days
+from wearaudit.papers.fitness_results import FitnessDataSet, FitnessReproduction
+from wearaudit.papers.fitness_trials import absence_curves, draw_trials, linkage_curves
+from wearaudit.papers.given import PathLike, check_least, data_sets, labels
+from wearaudit.parallel import Progress
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.reproduce.fitness_days import COLUMNS, FEWEST_DAYS, PaperDays, paper_days
-from wearaudit.workflows.reproduce.fitness_trials import absence_curves, draw_trials, linkage_curves
-from wearaudit.workflows.reproduce.given import PathLike, check_least, data_sets, labels
-from wearaudit.workflows.tasks import Progress
 
 
 def reproduce_fitness(

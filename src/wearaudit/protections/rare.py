@@ -1,0 +1,67 @@
+"""The rules for rare values, which hold whatever the recipe does. People are counted, and never rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wearaudit.data.arrays import Floats, Ints
+from wearaudit.data.panel import Column, Panel
+from wearaudit.data.release import FEWEST_HOLDERS
+
+
+def holders(codes: Floats, person: Ints, levels: int) -> Ints:
+    """How many people have each level of a category."""
+    present = ~np.isnan(codes)
+    pairs = np.unique(person[present].astype(np.int64) * levels + codes[present].astype(np.int64))
+    return np.bincount(pairs % levels, minlength=levels)
+
+
+def common_range(values: Floats, person: Ints) -> tuple[float, float]:
+    """From the fifth lowest person's lowest value to the fifth highest's highest; NaN with fewer people.
+
+    `person` must be sorted. Among under 9 people the two can cross, and both are then their midpoint.
+    """
+    present = ~np.isnan(values)
+    starts = np.flatnonzero(np.diff(person[present], prepend=-1))
+    if len(starts) < FEWEST_HOLDERS:
+        return np.nan, np.nan
+    low = float(np.sort(np.minimum.reduceat(values[present], starts))[FEWEST_HOLDERS - 1])
+    high = float(np.sort(np.maximum.reduceat(values[present], starts))[-FEWEST_HOLDERS])
+    if low > high:
+        low = high = (low + high) / 2
+    return low, high
+
+
+def without_rare_text(panel: Panel) -> Panel:
+    """Text that too few people hold becomes missing, and leaves the column's levels. So may a whole column."""
+    owner = panel.owner[panel.record]
+    emptied: set[str] = set()
+
+    def common(
+        values: Floats, columns: tuple[Column, ...], person: Ints
+    ) -> tuple[Floats, tuple[Column, ...]]:
+        if not any(column.levels for column in columns):
+            return values, columns
+        values, kept = values.copy(), list(columns)
+        for j, column in enumerate(columns):
+            if not column.levels:
+                continue
+            shared = holders(values[:, j], person, len(column.levels)) >= FEWEST_HOLDERS
+            new_code = np.where(shared, np.cumsum(shared) - 1, np.nan)
+            present = ~np.isnan(values[:, j])
+            values[present, j] = new_code[values[present, j].astype(int)]
+            kept[j] = replace(column, levels=tuple(column.levels[code] for code in np.flatnonzero(shared)))
+            if not shared.any():
+                emptied.add(column.name)
+        return values, tuple(kept)
+
+    finer = []
+    for table in panel.finer:
+        values, columns = common(table.values, table.columns, owner[table.row])
+        finer.append(replace(table, values=values, columns=columns))
+    values, columns = common(panel.values, panel.columns, owner)
+    traits, attributes = common(panel.traits, panel.attributes, panel.owner)
+    panel = replace(
+        panel, values=values, columns=columns, traits=traits, attributes=attributes, finer=tuple(finer)
+    )
+    return panel.without(emptied) if emptied else panel
