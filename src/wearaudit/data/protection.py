@@ -5,19 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wearaudit.data.results import SCHEMA, Data, Found, Remark, Scenario, Skipped, Verdict
+from wearaudit.data.utility import Analysis
 
 if TYPE_CHECKING:
     import polars as pl
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """How far one kind of analysis moves: `loss` runs from 0 (not at all) to 1 (nothing is left of it)."""
-
-    name: str
-    loss: float
-    sound: bool
-    detail: str
 
 
 @dataclass(frozen=True)

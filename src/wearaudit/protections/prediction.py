@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
-from wearaudit.data.protection import Analysis
 from wearaudit.data.threads import import_lock
+from wearaudit.data.utility import Analysis
 
 MAX_ROWS = 4_000
 

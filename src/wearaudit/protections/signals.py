@@ -16,7 +16,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.recording import Recording, Signal
 from wearaudit.data.study import DAY
 from wearaudit.protections.base import GroupSize, Positive, Step
-from wearaudit.protections.summaries import summarise
+from wearaudit.signals.summaries import summarise
 
 Signals = dict[str, Signal]
 
@@ -28,6 +28,7 @@ USUAL = {
     "eda": (4.0, 0.5),
     "temp": (33.0, 0.5),
     "hr": (80.0, 10.0),
+    "hrv": (60.0, 20.0),
     "activity": (0.1, 0.03),
     "responses": (3.0, 1.0),
 }
@@ -93,7 +94,10 @@ class Summarise(SignalStep, frozen=True, tag="summarise"):
 
     def describe(self) -> str:
         every = "minute" if self.minutes == 1 else f"{self.minutes} minutes"
-        return f"Signals are replaced by heart rate, activity level, skin responses and mean levels for each {every}."
+        return (
+            "Signals are replaced by heart rate and its variability, activity level, skin responses and mean levels "
+            f"for each {every}."
+        )
 
     def apply(self, signals: Signals, rng: np.random.Generator) -> Signals:
         return summarise(signals, 60 * self.minutes)
@@ -114,7 +118,7 @@ class _ByChannel(SignalStep, frozen=True, kw_only=True):
         for name, signal in signals.items():
             if (name in self.channels or not self.channels) and np.isfinite(signal.values).any():
                 values = self.change(name, signal.values.reshape(len(signal.values), -1), rng)
-                floor = 0 if name in ("eda", "hr", "activity", "responses") else -np.inf
+                floor = 0 if name in ("eda", "hr", "hrv", "activity", "responses") else -np.inf
                 changed[name] = replace(signal, values=np.maximum(values, floor).reshape(signal.values.shape))
         return changed
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.panel import Panel
-from wearaudit.data.protection import Analysis
+from wearaudit.data.utility import Analysis
 
 MAX_LEVELS = 5  # of a category, each analysed as a 0/1 column
 _QUANTILES = np.linspace(0.005, 0.995, 100)
