@@ -10,6 +10,7 @@ from wearaudit.formats import names, registry
 from wearaudit.formats.found import Found, Hints
 from wearaudit.formats.identifiers import fields, finds, rules
 from wearaudit.formats.notes import Log
+from wearaudit.formats.persons.person_column import join_columns
 from wearaudit.formats.sheets import general
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import signal_table
@@ -84,7 +85,8 @@ def _read_tables(entry: Entry, found: Found) -> bool:
 
 
 def _sheets(entry: Entry, hints: Hints, log: Log) -> list[Sheet]:
-    return [new for sheet in general.read_sheets(entry, hints.is_label) for new in adapt(sheet, log)]
+    sheets = [join_columns(sheet, hints.person) for sheet in general.read_sheets(entry, hints.is_label)]
+    return [new for sheet in sheets for new in adapt(sheet, log)]
 
 
 def _sheet(entry: Entry, hints: Hints, number: int) -> Sheet:

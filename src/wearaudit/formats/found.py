@@ -34,7 +34,8 @@ class Hints:
     zone: str | None = None
 
     def is_label(self, name: str) -> bool:
-        given = names.fold(name) in {names.fold(label) for label in (self.person, self.time) if label}
+        stated = filter(None, [self.person, *(self.person or "").split(","), self.time])
+        given = names.fold(name) in map(names.fold, stated)
         return given or names.is_person(name) or names.is_time(name)
 
 

@@ -14,6 +14,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import owners, person_pattern
 from wearaudit.formats.persons.exports import name_exports
 from wearaudit.formats.persons.manifest import Manifest, read_manifest
+from wearaudit.formats.persons.person_column import join_columns
 from wearaudit.formats.selection import select_columns
 from wearaudit.formats.sheets import frames
 from wearaudit.formats.sheets.sheet import Sheet, Stack, stack_alike
@@ -110,7 +111,7 @@ def read_frame(
     <study of 2 people: steps>
     """
     order = date_order and check_choice("--date-order", date_order, ORDERS)
-    sheet = frames.to_sheet(frame)
+    sheet = join_columns(frames.to_sheet(frame), person)
     if sheet.frame.is_empty():
         raise InputError("The data frame has no rows. Give one with a row for each person and time.")
     hints, log = Hints(person, time, order, clock.check_zone(timezone)), Log()
@@ -163,8 +164,14 @@ def _with_people(found: Found, pattern: str | None, manifest: Manifest | None, r
 
 def _check_named(sheets: list[Sheet], others: set[str], hints: Hints, given: str) -> None:
     """Refuse a column name that neither the tables nor the `others` have."""
-    for option, name in (("--person", hints.person), ("--time", hints.time)):
-        if name and names.fold(name) not in others.union(*(map(names.fold, s.header) for s in sheets)):
+    present = others.union(*(map(names.fold, sheet.header) for sheet in sheets))
+    person = [hints.person]
+    if hints.person and "," in hints.person and names.fold(hints.person) not in present:
+        person = [
+            name.strip() for name in hints.person.split(",") if names.fold(name) not in ("file", "folder")
+        ]
+    for option, name in (*(("--person", name) for name in person), ("--time", hints.time)):
+        if name and names.fold(name) not in present:
             header = ", ".join(filter(None, sheets[0].header if sheets else sorted(others)))
             remedy = f"It has: {header}." if header else "Leave it out, or give --person a path pattern."
             first = sheets[0].source if sheets else given

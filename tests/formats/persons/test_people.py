@@ -37,12 +37,37 @@ LAYOUTS = [
     ({"p1.csv": STEPS, "p2.csv": STEPS, "weather.csv": days("rain")}, "p1 p2"),
     ({"steps.csv": STEPS, "sleep.csv": SLEEP}, "study"),
     ({"007.csv": STEPS, "7.csv": STEPS}, "007 7"),
+    ({"2001_0_20240115.csv": STEPS, "2024_0_20240115.csv": STEPS, "3001_0.csv": STEPS}, "2001 2024 3001"),
+    ({"2023_1.csv": STEPS, "2024_1.csv": STEPS, "2025_1.csv": STEPS}, "2023 2024 2025"),
+    ({"2024/ann.csv": STEPS, "2024/bob.csv": STEPS}, "ann bob"),
+    ({"01_001.csv": STEPS, "01_002.csv": STEPS, "02_001.csv": STEPS}, "01_001 01_002 02_001"),
+    ({"site1_p1.csv": STEPS, "site2_p1.csv": STEPS}, "site1_p1 site2_p1"),
+    ({"S11a.csv": STEPS, "S11b.csv": STEPS, "S12.csv": STEPS}, "S11a S11b S12"),
+    ({"1503960366.csv": STEPS, "2022484408.csv": STEPS}, "1503960366 2022484408"),
+    ({"patient_1.csv": STEPS, "control_1.csv": STEPS}, "control_1 patient_1"),
+    ({"p1.csv": STEPS, "p1 (1).csv": STEPS, "p2.csv": STEPS}, "p1 p2"),
 ]
 
 
 @pytest.mark.parametrize(("contents", "people"), LAYOUTS, ids=[" ".join(files) for files, _ in LAYOUTS])
 def test_the_person_in_a_path(study, contents, people):
     assert study(contents).people == people.split()
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {"north/1.csv": STEPS, "north/2.csv": STEPS, "south/1.csv": LATER, "south/2.csv": LATER},
+        {"north/ann.csv": STEPS, "north/bob.csv": LATER, "south/cy.csv": STEPS},
+        {"site1/p1.csv": STEPS, "site2/p1.csv": LATER},
+        {"condition_1.csv": STEPS, "control_1.csv": LATER},
+        {"p1_wrist.csv": STEPS, "p1_hip.csv": STEPS, "p2_hip.csv": STEPS},
+    ],
+    ids=" ".join,
+)
+def test_paths_that_the_times_do_not_settle(study, contents):
+    with pytest.raises(InputError, match="--person"):
+        study(contents)
 
 
 def test_a_path_that_allows_two_readings_needs_a_pattern(study):
@@ -98,3 +123,104 @@ def test_a_column_with_an_unknown_name_is_found_by_what_it_holds(study):
 def test_faults(study, text, message):
     with pytest.raises(InputError, match=message):
         study(text)
+
+
+def table(header, ids, first=1, days=6):
+    """Six days for each of `ids`, which may hold further cells, with values that nobody shares."""
+    rows = [
+        f"{label},2024-{first:02}-{day + 13},{first * 10_000 + 100 * n + day}\n"
+        for n, label in enumerate(ids.split())
+        for day in range(days)
+    ]
+    return header + "\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("ZQ101 ZQ102 ZQ103", "ZQ-101 zq_102 ZQ.0103"),
+        ("ZQ101 ZQ102 ZQ103", "101 102 103"),
+        ("sub-01 sub-02 sub-03", "P1 P2 P3"),
+        ("01-001 01-002 02-001", "01001 01002 02001"),
+    ],
+)
+def test_tables_that_spell_ids_differently_are_joined(study, ours, theirs):
+    found = study({"a.csv": table("id,date,steps", ours), "b.csv": table("id,date,calories", theirs)})
+    frame = found.tables[0].frame
+    assert len(found.people) == 3
+    assert frame["steps"].to_list() == frame["calories"].to_list()
+
+
+@pytest.mark.parametrize("theirs", ["x y z", "P01 P02 P03", "7 8 9"])
+def test_tables_that_share_nobody_are_asked_about(study, theirs):
+    ours = table("id,date,steps", "C01 C02 C03")
+    with pytest.raises(InputError, match=r"share almost nobody.*--person"):
+        study({"a.csv": ours, "b.csv": table("id,date,calories", theirs)})
+    assert len(study({"a.csv": ours, "b.csv": table("id,date,steps", theirs)}).people) == 6
+
+
+def test_punctuation_that_changes_within_a_file_makes_no_second_person(study):
+    later = table("", "ZQ-1", first=2)
+    assert study(table("id,date,steps", "ZQ1 ZQ2") + later).people == ["ZQ-1", "ZQ2"]
+
+
+NORTH, SOUTH = table("id,date,steps", "1 2 3"), table("id,date,steps", "3 2 1")
+SOUTH_LATER = table("id,date,steps", "1 2 3", first=2)
+
+
+@pytest.mark.parametrize(
+    ("contents", "option"),
+    [
+        (table("site,id,date,steps", "n,1 n,2 n,3 s,1 s,2 s,3"), "site,id"),
+        (table("ward,id,date,steps", "1,1 1,2 1,3 1,4 1,5 2,1"), "ward,id"),
+        (table("Centre,id,date,steps", "n,1 n,2 n,3") + table("", "s,1 s,2 s,3", first=2), "Centre,id"),
+        ({"north.csv": NORTH, "south.csv": SOUTH}, "file,id"),
+        ({"north/daily.csv": NORTH, "south/daily.csv": SOUTH}, "folder,id"),
+        ({"site1.csv": NORTH, "site2.csv": SOUTH_LATER}, "file,id"),
+    ],
+    ids=["site", "one id, any column", "other months", "files", "folders", "files of other months"],
+)
+def test_an_id_that_repeats_across_sites_is_asked_about_and_the_option_works(study, contents, option):
+    with pytest.raises(InputError, match=f"--person '{option}'"):
+        study(contents)
+    found = study(contents, person=option)
+    assert (len(found.people), found.tables[0].frame.height) == (6, 36)
+    assert not [note for note in found.notes if note.lost or note.kind == "repaired"]
+
+
+def test_clashing_records_that_the_user_insists_on_count_as_lost(study, lost):
+    assert lost(study({"north.csv": NORTH, "south.csv": SOUTH}, person="id")) == "1 3"
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {"first.csv": NORTH, "again.csv": NORTH},
+        {"january.csv": NORTH, "february.csv": SOUTH_LATER},
+        table("meal,id,date,calories", "lunch,1 lunch,2 lunch,3 dinner,1 dinner,2 dinner,3"),
+        table("arm,id,date,steps", "a,1 a,2 a,3") + table("", "b,1 b,2 b,3", first=2),
+    ],
+    ids=["copies", "months", "diary", "crossover"],
+)
+def test_rows_that_one_person_can_have_raise_no_question(study, contents):
+    assert study(contents).people == ["1", "2", "3"]
+
+
+def test_a_person_of_several_columns_has_their_attributes(study):
+    contents = {
+        "daily.csv": table("site,id,date,steps", "n,1 s,1"),
+        "people.csv": "id,site,age\n1,n,30\n1,s,40\n",
+    }
+    found = study(contents, person="site, id")
+    assert found.attributes.select("person", "age").rows() == [("n/1", 30), ("s/1", 40)]
+    with pytest.raises(InputError, match="'ward'"):
+        study(contents, person="ward,id")
+
+
+def test_arms_in_folders_beside_a_table_of_people(study):
+    ids = ["condition_1", "condition_2", "control_1"]
+    contents = {f"{label[:-2]}/{label}.csv": STEPS for label in ids}
+    contents["scores.csv"] = "number,days,age\ncondition_1,3,30\ncondition_2,3,40\ncontrol_1,3,50\n"
+    for pattern in (None, "*/{person}.csv"):
+        found = study(contents, person=pattern)
+        assert found.attributes.select("person", "age").rows() == list(zip(ids, [30, 40, 50], strict=True))

@@ -3,26 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
-from wearaudit.formats.notes import Log
-from wearaudit.formats.persons import layout
+from wearaudit.formats.persons.layout import Place
+from wearaudit.formats.persons.layout_words import names_below
+from wearaudit.formats.persons.owners import people_at
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.signals.track import Track
 
 
 def name_exports(sheets: list[Sheet], root: Path) -> list[Sheet]:
     """The sheets, with the person that their place names if they are part of an export."""
-    places = sorted(
-        {sheet.source.place for sheet in sheets if sheet.source.place and not sheet.source.person}
-    )
-    if not places:
-        return sheets
-    tracks = [Track(place, (place,), 0, 0, (), dict, digest=i) for i, place in enumerate(places)]
-    people: dict[Path | None, str] = {
-        track.place: track.person for track in layout.infer(tracks, root, Log())
-    }
+    paths = [
+        names_below(s.source.place, root) if s.source.place and not s.source.person else None for s in sheets
+    ]
+    places = [Place(path) for path in sorted({path for path in paths if path is not None})]
+    people = people_at(places, root) if places else {}
     return [
-        replace(
-            sheet, source=replace(sheet.source, person=sheet.source.person or people.get(sheet.source.place))
-        )
-        for sheet in sheets
+        sheet if path is None else replace(sheet, source=replace(sheet.source, person=people[path]))
+        for sheet, path in zip(sheets, paths, strict=True)
     ]

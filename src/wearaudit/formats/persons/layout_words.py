@@ -1,14 +1,20 @@
-"""What the names of a recording's folders and files can mean."""
+"""What the names of folders, files and sheets can mean."""
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import rules
-from wearaudit.formats.persons.person_path import GROUP, PERIOD
 from wearaudit.formats.signals import channels
+from wearaudit.formats.storage import files
 
+Names = tuple[str, ...]  # a path below the study's folder
+Slot = tuple[int, int]  # a word's level in its path, and its place in that name
+
+TOKEN = re.compile(r"[^\W_]+")
 DEVICE = re.compile(rules.EMPATICA_E4)
 # A suffix marks a part only after a numbered id: in "p_a" or "group_a" the letter may be all the id there is.
 PART = re.compile(r"(?P<whole>.*\d)[-_ ](?:[a-z]|(?:part|pt)[-_ ]?(?:\d+|[a-z]))", re.IGNORECASE)
@@ -19,6 +25,22 @@ _STAMP = re.compile(
         r"|(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_ T]\d\d[-_.:h]?\d\d(?:[-_.:]?\d\d)?)?"
     )
 )
+_MONTHS = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+_PERIOD = re.compile(
+    r"\(\d\)|"
+    + _WORD.format(
+        r"(?:19|20)\d\d[-_.](?:0[1-9]|1[0-2])(?:[-_.][0-3]\d)?|(?:19|20)\d\d[01]\d[0-3]\d"
+        r"|\d{1,2}[-.]\d{1,2}[-.](?:20)?\d\d"
+        r"|(?:week|wk|wave|visit|part|session|ses|period|phase|month|day|year|round|run|batch|sheet|tabelle)"
+        r"[-_ ]?(?:\d+|(?<=[-_ ])[a-z])|\d+(?:min|sec|hz)"
+        rf"|(?:{_MONTHS})[-_ ]?(?:20\d\d)?|pre|post|baseline|follow[-_ ]?up|spring|summer|autumn|fall|winter|copy"
+    ),
+    re.IGNORECASE,
+)
+_UNMISTAKABLE = re.compile(rf"{rules.EMAIL}|[0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}")
 _FILLER = re.compile(_WORD.format("e4|empatica|data|raw|export|signals?|csv|unzipped"), re.IGNORECASE)
 _OCCASION = re.compile(
     _WORD.format(
@@ -29,7 +51,13 @@ _OCCASION = re.compile(
 )
 _PERSON = rf"(?:{names.PERSON_WORDS.replace(' ', '|')}|sub|pt|pp|p|id)(?:[-_ ]?id)?[-_ ]?\d+"
 _NUMBERED = re.compile(_WORD.format(rf"(?P<person>{_PERSON})|[^\W_]*\d[^\W_]*"), re.IGNORECASE)
-_GROUP = re.compile(_WORD.format(rf"(?:{GROUP.pattern})(?:s|ment)?(?:[-_ ]?\d+|[-_ ]?[a-z])?"), re.IGNORECASE)
+_GROUP = re.compile(
+    _WORD.format(
+        r"(?:site|cohort|group|arm|cent(?:er|re)|control|clinic|treat|case|intervention)(?:s|ment|ed)?"
+        r"(?:[-_ ]?\d+|[-_ ]?[a-z])?"
+    ),
+    re.IGNORECASE,
+)
 _LETTER = re.compile(r"(?<=\0)[-_ ][a-zA-Z]$")
 
 # How much a word looks like a person's id: "ann", "3", "S3" or "03", "S03", "participant3".
@@ -46,17 +74,25 @@ class Word:
     rank: int
 
     @property
-    def slot(self) -> tuple[int, int]:
+    def slot(self) -> Slot:
         return self.level, self.nth
 
+    @property
+    def is_whole_id(self) -> bool:
+        return self.rank == STATED or re.fullmatch(r"(?!20[0-3]\d$)\D{0,3}\d{1,4}", self.text) is not None
 
-def words(path: tuple[str, ...]) -> list[Word]:
+
+def names_below(place: Path, root: Path) -> Names:
+    return tuple(map(files.without_zip, files.below(place, root)))
+
+
+def words(path: Names, ignored: Collection[str] = ()) -> list[Word]:
     """The words of a path that name no time, occasion, group, sensor or device."""
     found = []
     for level, name in enumerate(path):
-        if address := re.search(rules.EMAIL, name):
+        if address := _UNMISTAKABLE.search(name):
             return [Word(address[0], level, 1, STATED)]
-        name = _blank(unicodedata.normalize("NFC", name), _STAMP, PERIOD, _OCCASION, _GROUP, _FILLER)
+        name = _without(_blank(name, _STAMP, _PERIOD, _OCCASION, _GROUP, _FILLER), ignored)
         for nth, match in enumerate(_NUMBERED.finditer(name)):
             digits = sum(map(str.isdigit, match[0]))
             rank = STATED if match["person"] else DIGIT + (digits > 1) + (digits < len(match[0]))
@@ -64,10 +100,19 @@ def words(path: tuple[str, ...]) -> list[Word]:
         for nth, between in enumerate(_LETTER.sub("", _NUMBERED.sub("\0", name)).split("\0")):
             if any(map(str.isalpha, plain := channels.without_channels(between))):
                 found.append(Word(plain, level, 2 * nth, PLAIN))
-    return [word for word in found if not DEVICE.fullmatch(word.text)] or found
+    # A device's id, or the number of a download, says whose a file is only where nothing else does.
+    serials = re.findall(r"(?:export|download)[-_ ](\d+)", "/".join(path), re.IGNORECASE)
+    return [word for word in found if not (DEVICE.fullmatch(word.text) or word.text in serials)] or found
 
 
-def groups(path: tuple[str, ...]) -> tuple[str, ...]:
+def undated(path: Names, ignored: Collection[str]) -> Names:
+    """The names of a path without what tells when a file is from and what it holds."""
+    return tuple(
+        channels.without_channels(_without(_blank(name, _PERIOD, _FILLER), ignored)) for name in path
+    )
+
+
+def groups(path: Names) -> tuple[str, ...]:
     """The sites, cohorts and arms that a path names."""
     return tuple(names.key(match[0]) for name in path for match in _GROUP.finditer(name))
 
@@ -78,7 +123,12 @@ def occasion(name: str, person: str) -> str:
     return channels.without_channels(_blank(name, _STAMP, DEVICE, _FILLER))
 
 
+def _without(name: str, ignored: Collection[str]) -> str:
+    return TOKEN.sub(lambda word: "" if names.fold(word[0]) in ignored else word[0], name)
+
+
 def _blank(name: str, *patterns: re.Pattern[str]) -> str:
+    name = unicodedata.normalize("NFC", name)
     for pattern in patterns:
         name = pattern.sub("", name)
     return name

@@ -7,7 +7,7 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
-from wearaudit.formats.persons.people import clean_id
+from wearaudit.formats.persons.ids import clean_id
 from wearaudit.formats.sheets import general
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry

@@ -8,10 +8,15 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats.notes import Log
-from wearaudit.formats.persons import layout, layout_words, people, person_pattern
+from wearaudit.formats.persons import layout, layout_words, person_pattern
+from wearaudit.formats.persons.ids import RESPELLED, links, loose
+from wearaudit.formats.persons.layout_words import Names, names_below
 from wearaudit.formats.persons.manifest import Manifest
+from wearaudit.formats.signals.sessions import with_sessions
 from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
+
+_PARTS = "Names that add a letter or part number to an id are read as parts of that person's data: {n}."
 
 
 def name_owners(
@@ -19,15 +24,15 @@ def name_owners(
 ) -> list[Track]:
     root = files.common_folder(given)
     if manifest:
-        return layout.with_sessions([_listed(track, manifest, log) for track in tracks], root)
+        return with_sessions([_listed(track, manifest, log) for track in tracks], root)
     # As in tables, a column that tells several people apart counts for more than a pattern.
     ids = defaultdict(set)
     for track in tracks:
         ids[track.files].add(track.person)
     stated = {own for own, found in ids.items() if any(found) and (not pattern or len(found) > 1)}
-    named = layout.with_sessions([track for track in tracks if track.files in stated], root)
+    named = with_sessions([track for track in tracks if track.files in stated], root)
     if rest := [track for track in tracks if track.files not in stated]:
-        named += _by_pattern(rest, pattern, root, log) if pattern else layout.infer(rest, root, log)
+        named += _by_pattern(rest, pattern, root, log) if pattern else _by_layout(rest, root, log)
     named = _one_spelling(named, log)
     devices = {track.person for track in named if layout_words.DEVICE.search(track.person)}
     text = "Ids that look like a device's are taken as people, which is wrong if devices were shared: {n}."
@@ -38,8 +43,50 @@ def name_owners(
 
 def as_in_tables(tracks: Sequence[Track], known: Collection[str]) -> list[Track]:
     """The tracks with their people spelled as the study's tables spell them."""
-    link = people.links({track.person for track in tracks}, set(known))
+    link = links({track.person for track in tracks}, set(known))
     return [replace(track, person=link.get(track.person, track.person)) for track in tracks]
+
+
+def people_at(places: Sequence[layout.Place], root: Path) -> dict[Names, str]:
+    """The person of every path. Where no name below the root tells people apart, it may be one person's folder."""
+    paths = sorted({place.path for place in places})
+    chosen = layout.find_people(places, root) if len(paths) > 1 else {}
+    if len(chosen) == len(paths):
+        return {path: word.text for path, word in chosen.items()}
+    above = layout_words.words(tuple(map(files.without_zip, root.parts[-2:])))
+    numbered = [w.text for w in above if w.is_whole_id and (w.level or w.rank >= layout_words.CODE)]
+    if chosen or (len(paths) > 1 and not numbered):
+        example = max((path for path in paths if path not in chosen), key=len)
+        raise InputError(
+            f"{root.joinpath(*example)}: no folder or file name says whose it is, and a device id does not, "
+            "since devices are passed on. Put each person's files in a folder of their own, give a "
+            "--manifest table with the columns path and person, or a pattern such as --person '{person}' "
+            "(each name is a person) or '*_{person}' (each device is)."
+        )
+    below = [word.text for word in sorted(layout_words.words(paths[0]), key=lambda word: -word.rank)]
+    return dict.fromkeys(paths, [*below, *numbered[::-1], files.without_zip(root.name) or "1"][0])
+
+
+def _by_layout(tracks: list[Track], root: Path, log: Log) -> list[Track]:
+    originals = {(track.digest, track.start): track for track in tracks}
+    places = []
+    for track in tracks:
+        # Neither a copy nor a track with no date shows that two things were recorded at once.
+        holds = track.channels if track.dated and originals[track.digest, track.start] is track else ()
+        places.append(layout.Place(names_below(track.place, root), frozenset(holds), track.start, track.stop))
+    people = people_at(places, root)
+    count = len(set(map(loose, people.values())))
+    text = f"The person of signals is taken from the folder or file name: {count:,} in all."
+    log.add("chosen", text, where=[f"{root.joinpath(*path)}: {person}" for path, person in people.items()])
+    parts = {
+        f"{name}: {person}"
+        for path, person in people.items()
+        for name in path
+        if (part := layout_words.PART.fullmatch(name)) and part["whole"].endswith(person)
+    }
+    log.add("chosen", _PARTS, n=len(parts), where=parts)
+    named = [replace(track, person=people[place.path]) for track, place in zip(tracks, places, strict=True)]
+    return with_sessions(named, root)
 
 
 def _listed(track: Track, manifest: Manifest, log: Log) -> Track:
@@ -74,7 +121,7 @@ def _by_pattern(tracks: list[Track], pattern: str, root: Path, log: Log) -> list
     named = _join_parts(named, log)
     text = f"The person of signals is taken from the pattern: {len({t.person for t in named}):,} in all."
     log.add("chosen", text, where=[f"{track.place}: {track.person}" for track in named])
-    return layout.with_sessions(named, root)
+    return with_sessions(named, root)
 
 
 def _join_parts(tracks: list[Track], log: Log) -> list[Track]:
@@ -87,22 +134,23 @@ def _join_parts(tracks: list[Track], log: Log) -> list[Track]:
     for whole, own in wholes.items():
         parts = {track.person for track in own}
         if len(parts) > 1 and not any(a.person != b.person and a.clashes(b) for a, b in combinations(own, 2)):
-            layout.note_parts([f"{part}: {whole}" for part in parts - {whole}], log)
+            joins = [f"{part}: {whole}" for part in parts - {whole}]
+            log.add("chosen", _PARTS, n=len(joins), where=joins)
             own = [replace(track, person=whole) for track in own]
         joined += own
     return joined
 
 
 def _one_spelling(tracks: list[Track], log: Log) -> list[Track]:
-    """Ids that differ only in letter case or leading zeros are one, unless both are in one session."""
+    """Ids that are `loose`ly alike are one, unless both are in one session."""
     groups: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for track in tracks:
-        groups[people.loose(track.person)][track.person].add(track.session)
+        groups[loose(track.person)][track.person].add(track.session)
     spelling = {}
     for group in groups.values():
         if len(group) > 1 and all(a.isdisjoint(b) for a, b in combinations(group.values(), 2)):
             spelling.update(dict.fromkeys(group, max(sorted(group), key=len)))
-            log.add("repaired", people.RESPELLED, where=[" = ".join(sorted(group))])
+            log.add("chosen", RESPELLED, where=[" = ".join(sorted(group))])
     return [replace(track, person=spelling.get(track.person, track.person)) for track in tracks]
 
 

@@ -1,7 +1,6 @@
 """Gives every row of a study its person, under one spelling."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
@@ -14,14 +13,13 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
-from wearaudit.formats.persons import person_path
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.persons import table_paths
+from wearaudit.formats.persons.ids import RESPELLED, clean_id, links, loose, one_to_one
+from wearaudit.formats.tables.dates import SECOND
 from wearaudit.formats.tables.part import Part
 
-RESPELLED = "{n} id(s) written with different letter case or leading zeros counted as one person each."
-_ROUNDED = re.compile(r"\d(\.\d+)?[eE]\+\d+")
-_ZEROS = re.compile(r"(?<!\d)0+(?=\d+$)")
-_PREFIX = re.compile(rf"^({names.PERSON_WORDS.replace(' ', '|')}|sub|pt|p|s)?(id)?(?=\d+$)")
+_FEWEST_STRANGERS = 3  # people in a table, below which it may well share none with the others by chance
+_LEAST_SHARED = 0.1  # of the smaller table's people; a few ids may be spelled alike by accident
 
 
 def name_people(parts: list[Part], root: Path | None, log: Log, others: Collection[str] = ()) -> list[Part]:
@@ -34,60 +32,45 @@ def name_people(parts: list[Part], root: Path | None, log: Log, others: Collecti
     ]
     known = {label for part in parts for label in part.ids} or set(others)
     parts = _from_paths(parts, root, known, log)
-    spelling = _spellings(parts, log)
-    used = [pl.Series(part.person).unique().to_list() for part in parts]
-    ids = sorted({spelling[part.ids[i]] for part, some in zip(parts, used, strict=True) for i in some})
+    parts = _renamed(parts, _spellings(parts, log))
+    parts = _renamed(parts, _across_tables(parts, log))
+    ids = tuple(sorted(set().union(*map(_people, parts))))
     place = {label: i for i, label in enumerate(ids)}
-    return [
-        replace(
-            part,
-            ids=tuple(ids),
-            person=pl.Series([place.get(spelling[label], 0) for label in part.ids], dtype=pl.UInt32)
-            .gather(pl.Series(part.person))
-            .to_numpy(),
-        )
-        for part in parts
-    ]
+    numbers = [np.array([place.get(label, 0) for label in part.ids], np.uint32) for part in parts]
+    return [replace(part, ids=ids, person=new[part.person]) for part, new in zip(parts, numbers, strict=True)]
 
 
-def clean_id(label: str, source: Source) -> str:
-    label = unicodedata.normalize("NFC", label).strip()
-    if _ROUNDED.fullmatch(label):
-        raise InputError(
-            f"{source}: the id {label!r} was rounded, so several people may share it. "
-            "Export the table again with its ids as text."
-        )
-    return label[:-2] if label.endswith((".0", ",0")) and label[:-2].isdigit() else label
+def _people(part: Part) -> set[str]:
+    return {part.ids[i] for i in pl.Series(part.person).unique()}
+
+
+def _renamed(parts: list[Part], new: dict[str, str]) -> list[Part]:
+    return [replace(part, ids=tuple(new.get(label, label) for label in part.ids)) for part in parts]
 
 
 def _from_paths(parts: list[Part], root: Path | None, known: set[str], log: Log) -> list[Part]:
-    unnamed = [
-        person_path.Unnamed(
-            part.sources[i],
-            frozenset(map(names.fold, part.values.columns)),
-            int(part.time[rows].min()),
-            int(part.time[rows].max()),
-        )
+    stated = {source.person for part in parts for source in part.sources if source.person}
+    unnamed = {
+        part.sources[i]: (part.values.columns, part.time[rows].min() / SECOND, part.time[rows].max() / SECOND)
         for part in parts
         if not part.ids and part.sources[0].person is None
         for i, rows in part.spans()
-    ]
-    stated = {source.person for part in parts for source in part.sources if source.person}
-    inferred = person_path.infer(unnamed, root, known | stated) if unnamed and root else [None] * len(unnamed)
-    found = {table.source: person for table, person in zip(unnamed, inferred, strict=True)}
+    }
+    found = dict.fromkeys(unnamed)
+    if root and unnamed:
+        places = [table_paths.place_of(source, root, *held) for source, held in unnamed.items()]
+        found = dict(zip(unnamed, table_paths.find_people(places, root, known | stated), strict=True))
     nobody = [str(source) for source, person in found.items() if person is None]
     log.lose("{n} table(s) with no person.", n=len(nobody), where=nobody)
-    link = links({person for person in inferred if person} | stated, known)
+    link = links({person for person in found.values() if person} | stated, known)
     result = []
     for part in parts:
         if not part.ids:
             people = [source.person or found.get(source) or "" for source in part.sources]
-            where = [
-                f"{source}: {link.get(p, p)}" for source, p in zip(part.sources, people, strict=True) if p
-            ]
+            part = replace(part, ids=tuple(link.get(person, person) for person in people))
+            where = [f"{source}: {p}" for source, p in zip(part.sources, part.ids, strict=True) if p]
             text = "The person is taken from the file, folder or sheet name of {n} table(s)."
             log.add("chosen", text, n=len(where), where=where)
-            part = replace(part, ids=tuple(link.get(person, person) for person in people))
             if not all(people):
                 keep = np.array([bool(person) for person in people])[part.origin]
                 rows = {"origin": part.origin[keep], "person": part.person[keep], "time": part.time[keep]}
@@ -97,50 +80,67 @@ def _from_paths(parts: list[Part], root: Path | None, known: set[str], log: Log)
     return result
 
 
-def links(from_paths: set[str], known: set[str]) -> dict[str, str]:
-    """Match a file's `subject_01` to a column's `1`, where only one of each has that number."""
-    sides: tuple[dict[str, list[str]], ...] = (defaultdict(list), defaultdict(list))
-    for side, labels in zip(sides, (from_paths, known if from_paths else ()), strict=True):
-        for label in labels:
-            side[loose(_PREFIX.sub("", names.key(label)))].append(label)
-    ours, theirs = sides
-    return {ours[key][0]: theirs[key][0] for key in ours if len(ours[key]) == len(theirs[key]) == 1}
-
-
-def loose(label: str) -> str:
-    return _ZEROS.sub("", label.casefold())
-
-
 def _spellings(parts: list[Part], log: Log) -> dict[str, str]:
-    """Ids that differ only in letter case or leading zeros are one, unless a table shows otherwise."""
+    """Ids that are `loose`ly alike are one, unless a table shows otherwise."""
     groups = defaultdict(list)
     for label in sorted({label for part in parts for label in part.ids}):
         groups[loose(label)].append(label)
-    spelling = {label: label for group in groups.values() for label in group}
     alike = [group for group in groups.values() if len(group) > 1]
     rows = [_rows_by_id(part) for part in parts] if alike else []
+    spelling = {}
     for group in alike:
         pairs = list(combinations(group, 2))
         if not any(_are_two(part, r, a, b) for part, r in zip(parts, rows, strict=True) for a, b in pairs):
             spelling.update(dict.fromkeys(group, max(group, key=len)))
-            log.add("repaired", RESPELLED, where=[" = ".join(group)])
+            log.add("chosen", RESPELLED, where=[" = ".join(group)])
     return spelling
 
 
 def _rows_by_id(part: Part) -> dict[str, list[int]]:
-    order = np.argsort(part.person, kind="stable")
-    edges = np.searchsorted(part.person[order], np.arange(len(part.ids) + 1))
-    rows = defaultdict(list)
-    for i, label in enumerate(part.ids):
-        rows[label].extend(order[edges[i] : edges[i + 1]].tolist())
-    return rows
+    frame = pl.DataFrame({"id": pl.Series(part.ids).gather(part.person)}).with_row_index()
+    return dict(frame.group_by("id").agg("index").iter_rows())
 
 
 def _are_two(part: Part, rows: dict[str, list[int]], a: str, b: str) -> bool:
+    """Whether they have rows at the same times, or one file holds both 007 and 7, which no typist mixes up."""
     first, second = rows.get(a), rows.get(b)
     if not first or not second:
         return False
     together = len(np.intersect1d(part.time[first], part.time[second]))
     if len(np.intersect1d(part.origin[first], part.origin[second])):
-        return together > 0 or a.casefold() != b.casefold()
+        return together > 0 or names.key(a) != names.key(b)
     return 2 * together > min(len(first), len(second))
+
+
+def _across_tables(parts: list[Part], log: Log) -> dict[str, str]:
+    """Tables of different measures are about the same people. If they share nobody, match their ids or ask."""
+    kinds: list[tuple[set[str], set[str], Part]] = []  # measures, people, one of the parts
+    for part in parts:
+        measures, people = set(map(names.fold, part.values.columns)), _people(part)
+        alike = [kind for kind in kinds if kind[0] & measures]
+        kinds = [kind for kind in kinds if not kind[0] & measures]
+        kinds.append((measures.union(*(k[0] for k in alike)), people.union(*(k[1] for k in alike)), part))
+    kinds.sort(key=lambda kind: (-len(kind[1]), min(kind[1])))
+    renamed, known = dict[str, str](), set[str]()
+    for _, people, part in kinds:
+        smaller = min(len(people), len(known))
+        if smaller >= _FEWEST_STRANGERS and len(people & known) < _LEAST_SHARED * smaller:
+            link = links(people, known) or _by_number(people, known)
+            if 2 * len(link) <= smaller:
+                raise InputError(
+                    f"{part.sources[0]} has ids such as {min(people - known)!r}, and {kinds[0][2].sources[0]} such "
+                    f"as {min(known - people)!r}: the tables share almost nobody. Name a column that they share "
+                    "with --person, or write the ids alike. If they are different people, audit each table alone."
+                )
+            renamed |= link
+            text = "Tables write their ids in different ways; {n} id(s) are matched by their numbers."
+            log.add("chosen", text, n=len(link), where=[f"{a} = {b}" for a, b in link.items()])
+        known |= {renamed.get(person, person) for person in people}
+    return renamed
+
+
+def _by_number(ours: set[str], theirs: set[str]) -> dict[str, str]:
+    """Match "ZQ101" to a bare "101". With letters on both sides, as in "C01" and "P01", they may be two arms."""
+    if not any(all(map(str.isdigit, side)) for side in (ours, theirs)):
+        return {}
+    return one_to_one(ours, theirs, lambda label: re.sub(r"^(.*\D)?0*(?=\d+$)", "", label))

@@ -1,6 +1,8 @@
 """Finds the column that says whose each row is."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,12 +10,45 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import MINUTE
 from wearaudit.formats import names
-from wearaudit.formats.sheets.sheet import Ints, Stack
+from wearaudit.formats.sheets.sheet import Ints, Sheet, Stack
+from wearaudit.formats.storage import files
 from wearaudit.formats.tables.dates import on_grid
 
 # These may as well number the rows or name the study.
 _WEAK = ("id", "recordid", "studyid", "identifier", "name", "fullname")
 _NOT_PEOPLE = re.compile("question|item|variable|measure|metric|type|source|hour|minute|session")
+
+
+def given_column(header: Sequence[str], wanted: str | None) -> int | None:
+    """The place of the column that `wanted` names. Of several, as in "site,id", it is the id's own."""
+    folded = list(map(names.fold, header))
+    if not wanted or names.fold(wanted) in folded:
+        return folded.index(names.fold(wanted)) if wanted else None
+    several = [names.fold(name) for name in wanted.split(",")]
+    name = [several[-1], *filter(names.is_person, several)][-1]
+    return folded.index(name) if name in folded else None
+
+
+def join_columns(sheet: Sheet, wanted: str | None) -> Sheet:
+    """The sheet with ids such as "north/1", where `wanted` is "site,id". The other columns stay as they are.
+
+    Unless the table has columns of those names, "file" and "folder" stand for the names in its path.
+    """
+    place, path = given_column(sheet.header, wanted), sheet.source.path
+    if not wanted or place is None or names.fold(wanted) == names.fold(sheet.header[place]):
+        return sheet
+    cells = {}
+    if path:
+        cells = {
+            "file": pl.lit(sheet.source.tab or files.stem(path.name)),
+            "folder": pl.lit(path.parent.name),
+        }
+    for i, name in enumerate(sheet.header):
+        text = pl.nth(i).cast(pl.String).str.strip_chars().str.replace(r"^(\d+)[.,]0$", "$1")
+        cells[names.fold(name)] = text.replace("", None)
+    pieces = [cells[name] for name in map(names.fold, wanted.split(",")) if name in cells]
+    joined = pl.concat_str(pieces, separator="/").alias(sheet.frame.columns[place])
+    return replace(sheet, frame=sheet.frame.with_columns(joined))
 
 
 def find_person(
@@ -24,9 +59,8 @@ def find_person(
         return None
     header, columns = stack.header, stack.columns
     places = [i for i in range(len(header)) if i not in skip and columns[i].count()]
-    for i, name in enumerate(header):
-        if wanted and names.fold(name) == names.fold(wanted):
-            return i
+    if (given := given_column(header, wanted)) is not None:
+        return given
     named = [i for i in places if names.is_person(header[i])]
     named.sort(
         key=lambda i: (names.key(header[i]) in _WEAK, "name" in names.key(header[i]), names.key(header[i]))
@@ -94,9 +128,8 @@ def lists_people(stack: Stack) -> bool:
 def _numbers_rows(stack: Stack, place: int) -> bool:
     """Whether no value repeats within a file."""
     column = stack.columns[place]
-    if len(column) <= len(stack.sources) or _distinct(stack.origin[:1000], column[:1000]) < len(
-        column[:1000]
-    ):
+    repeats_early = _distinct(stack.origin[:1000], column[:1000]) < len(column[:1000])
+    if len(column) <= len(stack.sources) or repeats_early:
         return False
     return _distinct(stack.origin, column) == len(column)
 
@@ -108,6 +141,6 @@ def _distinct(*columns: pl.Series | np.ndarray[tuple[int, ...], np.dtype[np.inte
 def _ambiguous(stack: Stack, places: list[int]) -> InputError:
     return InputError(
         f"{stack.sources[0]}: cannot tell which column is the person; it could be "
-        f"{', '.join(stack.header[i] for i in sorted(places))}. Name it with --person, or give a path "
-        "pattern such as --person '{person}.csv'."
+        f"{', '.join(stack.header[i] for i in sorted(places))}. Name it with --person (or several, as in "
+        "site,id), or give a path pattern such as --person '{person}.csv'."
     )

@@ -1,9 +1,11 @@
 """Path patterns for `--person`."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
+from wearaudit.formats.persons.layout_words import Names, Word
 from wearaudit.formats.storage import files
 
 
@@ -34,3 +36,14 @@ def match_pattern(regex: str, path: Path, root: Path, *, whole: bool = False) ->
             if found := re.search(template.format(regex), "/".join((*parts[:-1], last)), re.IGNORECASE):
                 return "/".join(found.groups())
     return None
+
+
+def suggest_pattern(path: Names, person: Sequence[Word]) -> str:
+    """The pattern that takes these words of a path for the person."""
+    parts = []
+    for level, name in enumerate(path[: max(max(word.level for word in person) + 1, min(len(path), 2))]):
+        here = [word.text for word in person if word.level == level]
+        before, _, after = name.partition(here[0]) if len(here) == 1 and here[0] in name else ("", "", "")
+        around = ("{session}" + before[-1] if before else "", after[0] + "{session}" if after else "")
+        parts.append("{person}".join(around) if here else "{session}")
+    return "/".join(parts)

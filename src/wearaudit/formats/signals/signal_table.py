@@ -18,7 +18,7 @@ from wearaudit.data.recording import UNITS, Signal
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import columns
 from wearaudit.formats.notes import Log
-from wearaudit.formats.persons.people import clean_id
+from wearaudit.formats.persons.ids import clean_id
 from wearaudit.formats.persons.person_column import find_person
 from wearaudit.formats.sheets.sheet import Sheet, Stack, factorize, stack_alike
 from wearaudit.formats.signals import channels, grid, signal_columns, signal_times

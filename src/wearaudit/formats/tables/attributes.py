@@ -11,7 +11,8 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import columns, fields, rules
 from wearaudit.formats.notes import Log
-from wearaudit.formats.persons import people
+from wearaudit.formats.persons.ids import clean_id, links
+from wearaudit.formats.persons.person_column import given_column
 from wearaudit.formats.sheets.sheet import Stack, factorize
 from wearaudit.formats.storage import files
 from wearaudit.formats.tables import dates, measures, values
@@ -28,6 +29,10 @@ def describes_people(stack: Stack) -> bool:
         return False
     pairs = zip(stack.header, stack.columns, strict=True)
     ids = [column.drop_nulls() for name, column in pairs if names.is_person(name) and column.count()]
+    # Ids may have any name; they are then text, and no dates.
+    ids = ids or [
+        c for c in stack.columns if c.dtype == pl.String and c.str.contains(r"^\pL+[-_ ]?\d+$").all()
+    ]
     return bool(ids) and all(1 < len(column) == column.n_unique() for column in ids[:1])
 
 
@@ -101,13 +106,19 @@ def _rows(stack: Stack, known: Collection[str], wanted: str | None, log: Log) ->
 def _owners(stack: Stack, known: Collection[str], wanted: str | None) -> tuple[int | None, list[str | None]]:
     """The column that names most of the study's people, and each row's: "" for a stranger, None for nobody."""
     header = stack.header
-    places = [i for i, name in enumerate(header) if wanted and names.fold(name) == names.fold(wanted)]
-    places = places or [i for i, name in enumerate(header) if names.is_person(name) or names.is_email(name)]
+    given = given_column(header, wanted)
+    places = [i for i, name in enumerate(header) if names.is_person(name) or names.is_email(name)]
+    # A column of any name will do if it holds the study's ids, unless they are numbers, as a score's are too.
+    labels_known = [tail for label in known if not (tail := label.split("/")[-1]).isdigit()]
+    holding = [
+        i for i, c in enumerate(stack.columns) if 2 * c.cast(pl.String).is_in(labels_known).sum() > len(c)
+    ]
+    places = (places or holding) if given is None else [given]
     best: tuple[int, int | None, list[str | None]] = (0, None, [])
     for place in places if stack.sources[0].place is None else []:
         labels, codes = factorize(stack.columns[place])
         blank = dates.tidy(labels).is_in(measures.NO_PERSON)
-        ids = [people.clean_id(label, stack.sources[0]) for label in labels]
+        ids = [clean_id(label, stack.sources[0]) for label in labels]
         link = _match(set(ids), known)
         own = [None if none else link.get(label, "") for label, none in zip(ids, blank, strict=True)]
         if len(link) > best[0]:
@@ -126,7 +137,7 @@ def _owners(stack: Stack, known: Collection[str], wanted: str | None) -> tuple[i
 
 
 def _match(ids: set[str], known: Collection[str], *, exactly: bool = False) -> dict[str, str]:
-    link = {} if exactly else people.links(ids, set(known))
+    link = {} if exactly else links(ids, known)
     return link | {label: label for label in ids.intersection(known)}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from wearaudit.formats.persons.people import name_people
 from wearaudit.formats.persons.person_column import find_person, lists_people
 from wearaudit.formats.sheets.sheet import Stack
 from wearaudit.formats.tables import attributes, measures, merge, resolution, times
+from wearaudit.formats.tables.namesakes import check_namesakes
 from wearaudit.formats.tables.part import Part
 
 
@@ -43,6 +45,7 @@ def to_tables(
     parts = name_people(parts, root, log, others)
     if not parts:
         raise NoTableError(f"{first} has no column for the person among: {header}. Name it with --person.")
+    check_namesakes(parts, bool(hints.person or (root is None and parts[0].sources[0].path)), log)
     tables = merge.to_tables(parts, log)
     if not tables:
         raise NoTableError(f"{first} has no values that belong to a person. Name the person with --person.")
@@ -77,7 +80,7 @@ def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *,
                 if stack.sources[0].optional:
                     # Its rows must be known to combine while it can still be left out.
                     list(resolution.by_step(part, Log()))
-                parts.append(part)
+                parts.append(part if place is None else replace(part, person_name=stack.header[place]))
             elif part.values.width:
                 log.lose("{n} table(s) with no values.", n=len(stack.sources), where=stack.where)
             else:

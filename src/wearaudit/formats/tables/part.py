@@ -23,6 +23,7 @@ class Part:
     time: Ints
     values: pl.DataFrame
     step: int | None
+    person_name: str = ""  # of the column that the ids came from, if any
 
     def spans(self) -> list[tuple[int, slice]]:
         """Each source that has rows, and which they are."""

@@ -1,0 +1,49 @@
+"""The ways in which one id may be written."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import lru_cache
+
+from wearaudit.data.errors import InputError
+from wearaudit.formats import names
+from wearaudit.formats.sheets.sheet import Source
+
+RESPELLED = (
+    "{n} id(s) written with different letter case, punctuation or leading zeros counted as one person each."
+)
+_ROUNDED = re.compile(r"\d(\.\d+)?[eE]\+\d+")
+_PREFIX = re.compile(rf"^({names.PERSON_WORDS.replace(' ', '|')}|sub|pt|p|s)?(id)?0*(?=\d+$)")
+
+
+def clean_id(label: str, source: Source) -> str:
+    label = unicodedata.normalize("NFC", label).strip()
+    if _ROUNDED.fullmatch(label):
+        raise InputError(
+            f"{source}: the id {label!r} was rounded, so several people may share it. "
+            "Export the table again with its ids as text."
+        )
+    return label[:-2] if label.endswith((".0", ",0")) and label[:-2].isdigit() else label
+
+
+@lru_cache(maxsize=2**16)
+def loose(label: str) -> str:
+    """An id without its letter case, punctuation and leading zeros: "ZQ-007" and "zq7" are both "zq 7"."""
+    runs = re.findall(r"\d+|[^\W\d_]+", label.casefold())
+    return " ".join(run.lstrip("0") or "0" for run in runs) or label
+
+
+def links(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
+    """Match ids such as a file's `subject_01` to others such as a column's `1`, where each has just one match."""
+    numbered = one_to_one(ours, theirs, lambda label: _PREFIX.sub("", names.key(label.split("/")[-1])))
+    return numbered | one_to_one(ours, theirs, loose)
+
+
+def one_to_one(ours: Collection[str], theirs: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
+    """The pairs of ids that are alone on their sides with one `key`."""
+    left, right = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    for side, labels in ((left, ours), (right, theirs if ours else ())):
+        for label in labels:
+            side[key(label)].append(label)
+    return {some[0]: right[k][0] for k, some in left.items() if len(some) == len(right[k]) == 1}
