@@ -19,7 +19,8 @@ class Note:
 
     `text` goes into reports, so it holds no id, value or file name; column names and counts are fine.
     `where` names the files or people concerned and is only ever shown on the user's own terminal.
-    `lost` marks what is unseen: it may hold participants' data but was not audited, so an audit may understate the risk.
+    `lost` marks what is unseen: it may hold participants' data but was not audited, so that an audit may
+    understate the risk.
     """
 
     kind: Literal["chosen", "repaired", "left out", "suspect"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names, registry
+from wearaudit.formats.fates import Original
 from wearaudit.formats.found import Found, Hints
 from wearaudit.formats.identifiers import fields, finds, rules
 from wearaudit.formats.notes import Log
@@ -41,8 +42,10 @@ def gather(entries: Sequence[Entry], given: Sequence[Path], found: Found) -> Non
     for entry, text in unread:
         if not files.is_paperwork(entry.path.name):
             log.lose(text, where=[str(entry)])
-        elif not found.tracks:
-            log.add("left out", "{n} read-me, licence, codebook or program file(s).", where=[str(entry)])
+        elif found.tracks:
+            log.fates.file(entry.path, "harmless", "It is paperwork.")
+        else:
+            log.harmless("{n} read-me, licence, codebook or program file(s).", entry.path)
     if not found.sheets and not found.tracks:
         left = sorted((n for n in log.notes() if n.kind == "left out" and n.where), key=lambda n: not n.lost)
         causes = "".join(f" Left out: {note.text} ({note.where[0]})" for note in left[:3])
@@ -61,6 +64,8 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     sheets = [sheet]
     for adapter in registry.ADAPTERS:
         sheets = [new for old in sheets for new in adapter(old, log)]
+    reshaped = len(sheets) != 1 or sheets[0].frame is not sheet.frame
+    log.fates.originals[sheet.source.path, sheet.source.tab] = Original(sheet.header, reshaped)
     return [
         measures.name_value_column(replace(one, header=fields.without_identifiers(one.header, where, log)))
         for one in sheets

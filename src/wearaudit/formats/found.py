@@ -55,14 +55,22 @@ class Found:
     profiles: list[tuple[Path, Traits]] = field(default_factory=list)
 
     @contextmanager
-    def attempt(self, what: str) -> Iterator[None]:
-        """One person's damaged file does not end the job: it is noted as lost, with its cause."""
+    def attempt(self, what: str, *entries: Entry) -> Iterator[None]:
+        """One person's damaged file does not end the job: it is noted as lost, with its cause.
+
+        Otherwise the `entries` are audited, unless the block has declared another fate for them.
+        """
         try:
             yield
+            for entry in entries:
+                if not self.log.fates.is_declared(entry.path):
+                    self.log.fates.file(entry.path, "audited")
         except MissingExtraError:
             raise
         except InputError as error:
             self.log.lose(f"{{n}} {what} file(s) with damage or no data.", where=[str(error)])
+            for entry in entries:
+                self.log.fates.file(entry.path, "unseen", "It is damaged or holds no data.")
 
     def place(self, home: Path) -> Path:
         """The path that says whose an export is: its folder, less the names that every download is given."""

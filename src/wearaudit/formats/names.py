@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _SPELLINGS = {
-    "steps": "totalsteps steptotal stepstotal stepcount stepcounts stepscount dailysteps numsteps nsteps",
-    "calories": "totalcalories caloriesout caloriesburned caloriesburnt kcal calorie",
+    "steps": "totalsteps steptotal stepstotal stepcount stepcounts stepscount dailysteps numsteps nsteps "
+    "schritte schrittzahl stappen pasos passos passi steg skridt skritt askeleet kroki nombredepas",
+    "calories": "totalcalories caloriesout caloriesburned caloriesburnt kcal calorie kalorien calorías calorias "
+    "calorieën kalorier",
     "distance": "totaldistance",
     "floors": "floorsclimbed flightsclimbed",
     "active_calories": "activitycalories activeenergyburned activeenergy",
@@ -34,7 +36,9 @@ _CANONICAL = {
     for rank, spelling in enumerate([name.replace("_", ""), *others.split()])
 }
 
-PERSON_WORDS = "person participant subject subj patient user respondent volunteer individual athlete"
+PERSON_WORDS = (
+    "person participant subject subj patient user respondent volunteer individual athlete teilnehmer proband"
+)
 _PERSON = re.compile(
     f"({PERSON_WORDS.replace(' ', '|')})(full)?(id|code|number|no|nr|num|key|name|identifier)?"
     "|pid|ppid|uid|eid|seqn|usubjid|pseudonym|id|recordid|studyid|identifier|name|fullname"
@@ -42,7 +46,7 @@ _PERSON = re.compile(
 _TIME = re.compile(
     "(activity|sleep|calendar|local|record|summary|measurement|study|wear|unix|utc)?"
     "(date|datetime|timestamp|time|day|epoch)(local|utc|iso|unix|ms|s|number|no|num|index|ofsleep|ofstudy)?"
-    "|activityhour|activityminute|ts|datum|fecha|relativeday"
+    "|activityhour|activityminute|ts|datum|zeitstempel|fecha|relativeday"
 )
 _TOTALS = {"steps", "calories", "distance", "floors", "minutes", "count", "counts", "duration"}
 _NOT_TOTALS = {"avg", "average", "mean", "median", "max", "min", "per", "goal", "rate", "ratio", "percent"}

@@ -1,14 +1,16 @@
 """Gathers what was chosen, repaired or left out into one note for each kind of thing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from wearaudit.data.study import Note
+from wearaudit.formats.fates import Fates
 from wearaudit.formats.identifiers.finds import Finds
 
-Kind = Literal["chosen", "repaired", "left out"]
-KINDS: tuple[Kind, ...] = ("chosen", "repaired", "left out")
+Kind = Literal["chosen", "repaired", "left out", "suspect"]
+KINDS: tuple[Kind, ...] = ("chosen", "repaired", "left out", "suspect")
 
 
 @dataclass
@@ -21,12 +23,14 @@ class _Entry:
 class Log:
     """Notes in the making. A text may hold `{columns}` and `{n}`; `(s)` follows the count.
 
-    `finds` are the direct identifiers met on the way, which are masked in the notes.
+    `finds` are the direct identifiers met on the way, which are masked in the notes. `fates` say what
+    became of each file, column and row.
     """
 
     def __init__(self) -> None:
         self._entries: dict[tuple[Kind, str, bool], _Entry] = {}
         self.finds = Finds()
+        self.fates = Fates()
 
     def add(
         self,
@@ -45,13 +49,25 @@ class Log:
             entry.where.update(where)
 
     def lose(self, text: str, *, n: int = 1, columns: Iterable[str] = (), where: Iterable[str] = ()) -> None:
-        """Note that something which may hold participants' data could not be read."""
+        """Note that something which may hold participants' data is unseen. `where` begins with a file's path."""
         self.add("left out", text, n=n, columns=columns, where=where, lost=True)
+
+    def harmless(self, text: str, path: Path) -> None:
+        """Note a file that was shown to say nothing about a person."""
+        self.add("left out", text, where=[str(path)])
+        self.fates.file(path, "harmless", _alone(text))
+
+    def losses(self) -> Iterator[tuple[str, str]]:
+        """Each place that is noted as lost, after what is said of it."""
+        for (_, text, lost), entry in self._entries.items():
+            if lost:
+                yield from ((_alone(text), place) for place in entry.where)
 
     def extend(self, other: "Log") -> None:
         for (kind, text, lost), entry in other._entries.items():
             self.add(kind, text, n=entry.count, columns=entry.columns, where=entry.where, lost=lost)
         self.finds.extend(other.finds)
+        self.fates.extend(other.fates)
 
     def notes(self) -> tuple[Note, ...]:
         mask = self.finds.mask
@@ -59,7 +75,7 @@ class Log:
             Note(
                 kind,
                 text.replace("(s)", "" if entry.count == 1 else "s").format(
-                    n=f"{entry.count:,}", columns=mask(", ".join(sorted(entry.columns)), words=False)
+                    n=f"{entry.count:,}", columns=", ".join(map(self.finds.mask_name, sorted(entry.columns)))
                 ),
                 tuple(sorted(map(mask, entry.where))),
                 lost,
@@ -67,3 +83,8 @@ class Log:
             for (kind, text, lost), entry in self._entries.items()
         ]
         return tuple(sorted(notes, key=lambda note: (KINDS.index(note.kind), note.text)))
+
+
+def _alone(text: str) -> str:
+    """A note's text as it is said of one thing."""
+    return text.replace("(s)", "").format(n=1, columns="a part of it")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.study import Study, Table
-from wearaudit.formats import clock, contents, names
+from wearaudit.formats import accounting, clock, contents, names
 from wearaudit.formats.found import Found, Hints
 from wearaudit.formats.identifiers import fields, masking
 from wearaudit.formats.notes import Log
@@ -24,6 +24,7 @@ from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import kept_open, list_entries
 from wearaudit.formats.tables import attributes, building
+from wearaudit.formats.tables.attributes import Traits
 from wearaudit.formats.tables.dates import ORDERS
 
 
@@ -62,6 +63,7 @@ def read(
     )
     listed = read_manifest(Path(manifest), root, [entry.path for entry in entries]) if manifest else None
     fields.in_paths((entry.path for entry in entries), root, log)
+    log.fates.list_files(entry.path for entry in entries)
     found = Found(root, hints, log)
     with kept_open():
         contents.gather(entries, given, found)
@@ -71,7 +73,9 @@ def read(
     whose = {sheet.source.path: sheet.source.person for sheet in found.sheets}
     whose |= {file: track.person for track in tracks for file in track.files}
     headers = [(owner, traits) for path, traits in found.profiles if (owner := whose.get(path))]
-    stacks = stack_alike(found.sheets)
+    stacks = _open(found.sheets, log)
+    for file in (file for track in tracks for file in track.files):
+        log.fates.file(file, "audited")
     del found, entries
     tables: tuple[Table, ...] = ()
     undated: list[Stack] = []
@@ -88,11 +92,8 @@ def read(
         _on_the_clock(owners.as_in_tables(tracks, Study(tables).people), hints.zone, log) if tracks else []
     )
     study = Study(tables, recordings=to_recordings(tracks, log))
-    if undated or headers:
-        taken = study.columns + study.channels
-        traits = attributes.to_attributes(undated, headers, set(study.people), hints.person, taken, log)
-        study = replace(study, attributes=traits)
-    return _finish(study, columns, list(map(str, given)), log)
+    study = _with_attributes(study, undated, headers, hints, log)
+    return _finish(study, columns, list(map(str, given)), root, log)
 
 
 def read_frame(
@@ -121,9 +122,28 @@ def read_frame(
         found = signal_table.find(part, partial(replace, part), person, time, order, log)
         tracks += [replace(track, person=track.person or "1") for track in found or ()]
         sheets += [] if found else [part]
-    tables = building.to_tables(stack_alike(sheets), None, hints, log, []) if sheets else ()
+    undated: list[Stack] = []
+    tables = building.to_tables(_open(sheets, log), None, hints, log, undated) if sheets else ()
     recordings = to_recordings(_on_the_clock(tracks, hints.zone, log), log)
-    return _finish(Study(tables, recordings=recordings), columns, [str(sheet.source)], log)
+    study = _with_attributes(Study(tables, recordings=recordings), undated, [], hints, log)
+    return _finish(study, columns, [str(sheet.source)], Path(), log)
+
+
+def _open(sheets: list[Sheet], log: Log) -> list[Stack]:
+    stacks = stack_alike(sheets)
+    for stack in stacks:
+        log.fates.open(stack)
+    return stacks
+
+
+def _with_attributes(
+    study: Study, undated: list[Stack], headers: list[tuple[str, Traits]], hints: Hints, log: Log
+) -> Study:
+    if not undated and not headers:
+        return study
+    taken = study.columns + study.channels
+    traits = attributes.to_attributes(undated, headers, set(study.people), hints.person, taken, log)
+    return replace(study, attributes=traits)
 
 
 def _on_the_clock(tracks: list[Track], zone: str | None, log: Log) -> list[Track]:
@@ -134,9 +154,11 @@ def _on_the_clock(tracks: list[Track], zone: str | None, log: Log) -> list[Track
     return [replace(track, utc_offset=wearer.offset(track.start)) if track.utc else track for track in tracks]
 
 
-def _finish(study: Study, columns: Sequence[str] | None, where: list[str], log: Log) -> Study:
+def _finish(study: Study, columns: Sequence[str] | None, where: list[str], root: Path, log: Log) -> Study:
     fields.in_ids(study.people, where, log)
-    study = masking.finish(study, log)
+    study, renamed = masking.mask_names(study, log)
+    account = accounting.close(study, log, root, renamed)
+    study = replace(study, notes=log.notes(), identifiers=log.finds.identifiers(), account=account)
     return study if columns is None else select_columns(study, columns)
 
 

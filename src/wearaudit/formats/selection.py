@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from wearaudit.data.account import Account, Column
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import Note, Study, Table
 from wearaudit.formats import names
@@ -26,8 +27,8 @@ def resolve_columns(study: Study, names: Sequence[str], *, option: str = "--colu
 def select_columns(study: Study, columns: Sequence[str]) -> Study:
     """The study with only these measures, attributes and channels, named as it names them or as its files did.
 
-    Rows, tables and recordings that are left with no value are dropped. So are identifiers in columns that are
-    not named, since the release is taken not to hold them; those in headers, paths and ids remain.
+    Rows, tables and recordings that are left with no value are dropped. So are identifiers and unseen
+    columns that are not named, since the release is taken not to hold them; those in headers, paths and ids remain.
     """
     available = _available(study)
     if not columns:
@@ -48,14 +49,17 @@ def select_columns(study: Study, columns: Sequence[str]) -> Study:
     )
     if not tables and not recordings:
         raise InputError(f"--columns {', '.join(sorted(wanted))}: these hold no values. Choose others.")
-    notes = study.notes
+    causes = tuple({f"{column.reason}:" for column in study.account.columns() if column.fate == "unseen"})
+    notes = tuple(replace(note, lost=False) if note.text.startswith(causes) else note for note in study.notes)
     if others := [name for name in available if name not in wanted]:
         notes += (Note("left out", f"Columns that --columns does not name: {', '.join(others)}."),)
     if spared := [name for name in marked if name not in wanted]:
         text = f"Direct identifiers that --columns does not name, and which must not be shared: {', '.join(spared)}."
         notes += (Note("left out", text),)
     identifiers = tuple(found for found in study.identifiers if found.field not in spared)
-    selected = Study(tuple(tables), notes, recordings, None, identifiers)
+    selected = Study(
+        tuple(tables), notes, recordings, None, identifiers, _excluding(study.account, {*others, *spared})
+    )
     if study.attributes is not None and (traits := [n for n in study.attributes.columns[1:] if n in wanted]):
         frame = pl.DataFrame([study.attributes[name] for name in ("person", *traits)])
         selected = replace(selected, attributes=frame.filter(frame["person"].is_in(selected.people)))
@@ -65,6 +69,24 @@ def select_columns(study: Study, columns: Sequence[str]) -> Study:
             selected, notes=(*notes, Note("left out", text, tuple(map(shown.__getitem__, gone))))
         )
     return selected
+
+
+def _excluding(account: Account, unwanted: set[str]) -> Account:
+    def change(column: Column) -> Column:
+        own = [names.safe(column.header)] if column.fate == "identifier" else column.names
+        if column.fate != "unseen" and not (own and unwanted.issuperset(own)):
+            return replace(
+                column, by_visit=tuple(pair for pair in column.by_visit if pair[1] not in unwanted)
+            )
+        if column.role == "time":
+            return replace(column, name="time")
+        return replace(
+            column, fate="excluded", role="drop", name=None, by_visit=(), reason="--columns does not name it."
+        )
+
+    changed = {id(table.columns): table.columns for table in account.tables}
+    changed = {key: tuple(map(change, columns)) for key, columns in changed.items()}
+    return replace(account, tables=tuple(replace(t, columns=changed[id(t.columns)]) for t in account.tables))
 
 
 def _available(study: Study) -> list[str]:

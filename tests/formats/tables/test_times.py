@@ -93,7 +93,8 @@ def test_date_and_time_of_day_combine(rows, header, row):
     assert rows(text) == [("a", "2024-01-31 13:00", 0), ("a", "2024-01-31 14:00", 1)]
 
 
-def test_a_date_of_birth_and_a_second_timestamp_are_no_measures(study):
+def test_a_date_of_birth_is_no_measure_and_a_second_date_is(study):
     text = "id,dob,date,synced,steps\na,1980-05-06,2024-01-01,2024-01-03,1\n"
     text += "a,1980-05-06,2024-01-02,2024-01-09,2\n"
-    assert study(text).columns == ["steps"]
+    (table,) = study(text).tables
+    assert table.frame.drop("person", "time").to_dict(as_series=False) == {"steps": [1, 2], "synced": [2, 7]}

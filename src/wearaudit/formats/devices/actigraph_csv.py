@@ -56,7 +56,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
         if "Epoch Period" not in opening or not _MARK.search(opening):
             rest.append(entry)
             continue
-        with found.attempt("ActiGraph"):
+        with found.attempt("ActiGraph", entry):
             if _epoch(opening, entry):
                 found.sheets.append(_counts(entry, found))
             else:

@@ -45,7 +45,7 @@ def find(
     rest = []
     for entry in entries:
         if is_ours(entry):
-            with found.attempt(what):
+            with found.attempt(what, entry):
                 add(entry, decode, found)
         else:
             rest.append(entry)

@@ -82,6 +82,7 @@ def _in_folder(folder: Sequence[Entry], log: Log) -> tuple[list[Track], list[Ent
         fields.in_titles((line.split(_separator(line)) for line in titles), str(entry), log)
         if channel == "tags":
             tags[place] += _tags(entry, log)
+            log.fates.file(entry.path, "audited")
         elif isinstance(file := _header(entry, channel, lines), str):
             text = f"{{n}} E4 file(s) {file}, for {{columns}}."
             log.lose(text, columns=[channel], where=[str(entry)])

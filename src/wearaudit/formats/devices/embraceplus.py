@@ -57,7 +57,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
         else:
             rest.append(entry)
             continue
-        with found.attempt("EmbracePlus"):
+        with found.attempt("EmbracePlus", entry):
             read(entry, wearers, found)
     for enrolled, wearer in wearers.items():
         # Each site numbers its own participants.

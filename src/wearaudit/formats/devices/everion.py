@@ -42,7 +42,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
             rest.append(entry)
             continue
         place = files.absolute(entry.path).parent / _KIND.sub("", files.stem(entry.path.name)).strip("_")
-        with found.attempt("Everion"):
+        with found.attempt("Everion", entry):
             rows = _rows(entry, found.log)
             kinds = set(rows["stream"])
             if kinds & {_SIGNALS, _FEATURES, _SENSORS}:

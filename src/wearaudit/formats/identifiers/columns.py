@@ -27,7 +27,7 @@ _VOCABULARY = re.compile(
 def take(
     stack: Stack, places: Iterable[int], log: Log, person: NDArray[np.uint32], time: Ints | None = None
 ) -> set[int]:
-    """Report the columns among `places` that are identifiers, and return them.
+    """Report the columns among `places` that are identifiers, and return them with those that a codebook drops.
 
     `person` numbers each row's person, and `time` is the rows' time in microseconds, if they have one.
     """
@@ -36,12 +36,43 @@ def take(
         name, column = stack.header[place], stack.columns[place]
         if not column.count():
             continue
-        kind = _by_name(name, column, stack.header) or _by_content(name, column, person, time)
-        if kind:
-            cells = _filled(column) if column.dtype == pl.String else column
-            log.finds.add(kind, names.safe(name), cells, stack.where)
-            found.add(place)
+        role = log.fates.stated(stack, place).role
+        if role in ("measure", "attribute", "sensitive"):
+            kind = _by_form(_filled(column)) if column.dtype == pl.String else None
+        else:
+            kind = _by_name(name, column, stack.header) or _by_content(name, column, person, time)
+        cells = _filled(column) if column.dtype == pl.String and (kind or role) else column
+        if role == "drop":
+            _drop(stack, place, kind, cells, log)
+        elif kind or role == "identifier":
+            log.finds.add(kind or "subject field", names.safe(name), cells, stack.where)
+            log.fates.column(stack, place, "identifier", "identifier")
+        else:
+            continue
+        found.add(place)
     return found
+
+
+def search_cells(stack: Stack, log: Log) -> None:
+    """Report the addresses, phone numbers and serials in rows that are about to be left out."""
+    for name, column in zip(stack.header, stack.columns, strict=True):
+        for kind, form in rules.FORMS.items() if column.dtype == pl.String else ():
+            for cell in column.filter(column.str.contains(form)).unique():
+                found = [value for each, value in rules.in_text(cell) if each == kind]
+                log.finds.add(kind, names.safe(name), found, stack.where)
+
+
+def _drop(stack: Stack, place: int, kind: IdentifierKind | None, cells: pl.Series, log: Log) -> None:
+    """A column that will not be shared counts for nothing, but a release must still not hold its identifiers."""
+    log.fates.column(stack, place, "excluded", "drop", reason="The codebook drops it.")
+    text = "Columns that the codebook drops, and which must not be shared: {columns}."
+    log.add("left out", text, columns=[names.safe(stack.header[place])])
+    if kind:
+        log.finds.keep_secret(kind, cells)
+
+
+def _by_form(text: pl.Series) -> IdentifierKind | None:
+    return next((kind for kind, form in rules.FORMS.items() if text.str.contains(form).any()), None)
 
 
 def _filled(column: pl.Series) -> pl.Series:
@@ -90,9 +121,8 @@ def _by_content(
     sentences = text.str.contains(r"^[^\[{].*\p{L}[,.;:!?]? (\S+ ){2}\S*\p{L}")
     if wordy and 2 * sentences.sum() >= len(text) and 2 * len(text) > _occasions(column, person):
         return "free text"
-    for kind, form in rules.FORMS.items():
-        if text.str.contains(form).any():
-            return kind
+    if kind := _by_form(text):
+        return kind
     if 2 * text.str.contains(rules.PLACE).sum() >= len(text):
         return "place"
     if wordy and len(text) > 1 and _are_names(text) and _one_each(column, person):

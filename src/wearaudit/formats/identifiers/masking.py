@@ -1,33 +1,60 @@
 """Keeps identifiers out of what a study shows."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
+from wearaudit.data.recording import Recording, Signal
 from wearaudit.data.study import Study, Table
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.notes import Log
+from wearaudit.formats.signals.track import Loader
 
 
-def finish(study: Study, log: Log) -> Study:
-    """The study with its notes and identifiers, and with none of these in a column's, session's or file's name."""
+def mask_names(study: Study, log: Log) -> tuple[Study, dict[str, str]]:
+    """The study with no id or identifier in a column's name, nor an identifier in a session's or a file's.
+
+    With it come the new names of the columns that were masked.
+    """
+    log.finds.hide_in_names(study.people)
     mask = log.finds.mask
-    others = study.attributes.columns[1:] if study.attributes is not None else []
-    spoiled = {name: new for name in study.columns + others if (new := mask(name, words=False)) != name}
-    log.finds.add("name", finds.COLUMN_NAME, spoiled)
-    renamed = dict(zip(spoiled, names.measure_names(list(spoiled.values())), strict=True))
+    columns = (
+        study.columns
+        + study.channels
+        + (study.attributes.columns[1:] if study.attributes is not None else [])
+    )
+    spoiled = [name for name in dict.fromkeys(columns) if log.finds.mask_name(name) != name]
+    if identifying := [name for name in spoiled if log.finds.mask_name(name, people=False) != name]:
+        log.finds.report("name", finds.COLUMN_NAME, pl.Series(identifying))
+    kept = [name for name in columns if name not in spoiled]
+    masked = names.measure_names([*kept, *map(log.finds.mask_name, spoiled)])[len(kept) :]
+    renamed = dict(zip(spoiled, masked, strict=True))
+    text = "Ids and identifiers in the names of columns are masked: {columns}."
+    log.add("repaired", text, n=len(renamed), columns=renamed.values())
 
     def rename(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.rename(renamed, strict=False) if renamed else frame
 
-    return Study(
-        tuple(Table(rename(table.frame), table.step) for table in study.tables),
-        log.notes(),
-        tuple(replace(one, session=mask(one.session), source=mask(one.source)) for one in study.recordings),
-        None if study.attributes is None else rename(study.attributes),
-        log.finds.identifiers(),
+    def relabel(one: Recording) -> Recording:
+        one = replace(one, session=mask(one.session), source=mask(one.source))
+        if renamed.keys().isdisjoint(one.channels):
+            return one
+        channels = tuple(renamed.get(name, name) for name in one.channels)
+        return replace(one, channels=channels, load=partial(_load_renamed, one.load, renamed))
+
+    masked_study = replace(
+        study,
+        tables=tuple(Table(rename(table.frame), table.step) for table in study.tables),
+        recordings=tuple(map(relabel, study.recordings)),
+        attributes=None if study.attributes is None else rename(study.attributes),
     )
+    return masked_study, renamed
+
+
+def _load_renamed(load: Loader, renamed: dict[str, str]) -> dict[str, Signal]:
+    return {renamed.get(name, name): signal for name, signal in load().items()}
 
 
 def shown_ids(study: Study) -> dict[str, str]:

@@ -21,10 +21,11 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.ids import clean_id
 from wearaudit.formats.persons.person_column import find_person
 from wearaudit.formats.sheets.sheet import Sheet, Stack, factorize, stack_alike
-from wearaudit.formats.signals import channels, grid, signal_columns, signal_times
+from wearaudit.formats.signals import channels, grid, signal_columns, signal_fates, signal_times
 from wearaudit.formats.signals.signal_columns import Channel
 from wearaudit.formats.signals.track import Track
-from wearaudit.formats.tables import dates, measures
+from wearaudit.formats.tables import dates
+from wearaudit.formats.tables.rows import NO_PERSON, dated_rows
 
 Rows = NDArray[np.intp]
 _Stretches = dict[tuple[str, str], list[tuple[Rows, Floats]]]
@@ -82,7 +83,8 @@ def find(
     steps = np.concatenate([[], *(np.diff(np.unique(seconds.values[rows])) for _, rows in groups)])
     if not len(steps) or np.median(steps) > signal_times.SLOWEST_STEP:
         return None
-    measures.dated_rows(stack, np.where(np.isnan(seconds.values), np.iinfo(np.int64).min, 0), own)
+    own.fates.open(stack, signals=True)
+    dated_rows(stack, np.where(np.isnan(seconds.values), np.iinfo(np.int64).min, 0), own)
     taken = {*keys, *seconds.used}
     others = [i for i in range(len(stack.header)) if i not in taken]
     owner = stack.origin.view(np.uint32) if keys[0] is None else factorize(stack.columns[keys[0]])[1]
@@ -100,6 +102,7 @@ def find(
     if not seconds.dated:
         text = "The signals of {n} table(s) have times but no dates, so their days cannot be told apart."
         own.add("chosen", text, where=stack.where)
+    signal_fates.declare(stack, seconds.used, keys, readable, own)
     log.extend(own)
     return tracks
 
@@ -140,7 +143,7 @@ def _groups(
         cells = pl.Series([""]).gather(np.zeros(len(rows), dtype=np.uint32))
         if place is not None:
             labels, codes = factorize(stack.columns[place])
-            blank = dates.tidy(labels).is_in(measures.NO_PERSON)
+            blank = dates.tidy(labels).is_in(NO_PERSON)
             cells = pl.Series([clean_id(label, stack.sources[0]) for label in labels]).set(blank, "")
             cells = cells.gather(codes[rows])
         frame = frame.with_columns(cells.alias(name))
@@ -155,9 +158,6 @@ def _readable(stack: Stack, found: list[Channel], log: Log) -> dict[Channel, Flo
             values = signal_columns.read_values(stack, channel, log)
             if values is not None:
                 readable[signal_columns.with_unit(channel, values, stack.where[0], log)] = values
-            else:
-                text = "Columns beside signals that hold no numbers: {columns}."
-                log.add("left out", text, columns=[channel.name], where=stack.where)
         except InputError as error:
             faults.append(error)
             text = "{n} channel(s) with unreadable values or an unknown unit: {columns}."
@@ -212,7 +212,7 @@ def _tracks(
     source = stack.sources[0]
     path = source.path or Path("1")
     if plan.keys[0] is not None and not key[0]:
-        log.add("left out", "{n} row(s) with no person.", n=len(rows), where=stack.where)
+        log.lose("{n} row(s) with values and no person.", n=len(rows), where=stack.where)
         return
     stretches = _stretches(stack, rows, seconds.values, log)
     text = f"A new recording begins after {{n}} gap(s) of over {grid.LONG_GAP // 60} minutes in signals."

@@ -3,22 +3,28 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from wearaudit.data.account import VISITS, Column
+from wearaudit.data.arrays import Bools
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
+from wearaudit.formats.fates import Span
 from wearaudit.formats.identifiers import columns, fields, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.ids import clean_id, links
 from wearaudit.formats.persons.person_column import given_column
 from wearaudit.formats.sheets.sheet import Stack, factorize
 from wearaudit.formats.storage import files
-from wearaudit.formats.tables import dates, measures, values
+from wearaudit.formats.tables import dates, impossible, measures, rows, spelling, values, visits
 
 Traits = Mapping[str, str | float | None]
 _TRAITS = {"age", "sex", "gender", "height", "ethnicity", "race", "education", "birth", "dob", "handedness"}
+_SEVERAL = "Columns with several values for a person and no time"
+_MOST_VISITS = 100
 
 
 def describes_people(stack: Stack) -> bool:
@@ -67,6 +73,7 @@ def to_attributes(
             for person, given in found[name].items()
         }
         label = f"{name}_profile" if names.fold(name) in used else name
+        log.fates.rename_attribute(name, label)
         column = pl.Series(label, [cells.get(p) for p in ids], dtype=pl.String if labelled else pl.Float64)
         frame = frame.with_columns(column)
     log.add("chosen", "Attributes of people, which have no date: {columns}.", columns=frame.columns[1:])
@@ -74,36 +81,108 @@ def to_attributes(
 
 
 def _rows(stack: Stack, known: Collection[str], wanted: str | None, log: Log) -> list[tuple[str, Traits]]:
-    place, owners = _owners(stack, known, wanted)
-    places = [i for i in range(len(stack.header)) if i != place and stack.columns[i].count()]
+    roles = [log.fates.stated(stack, i).role for i in range(len(stack.header))]
+    wanted = wanted or ",".join(n for n, role in zip(stack.header, roles, strict=True) if role == "person")
+    numbered = visits.find_visits(
+        stack, {names.fold(n) for n, role in zip(stack.header, roles, strict=True) if role == "time"}
+    )
+    place, owners = _owners(stack, known, wanted or None, by_visit=numbered is not None)
     if not any(owners):
-        _leave_out(stack, log)
+        _leave_out(stack, known, log)
         return []
-    codes = factorize(pl.Series(owners, dtype=pl.String))[1]
-    hidden = columns.take(stack, places, log, codes)
-    # Another id of the same people is a key to them, and no attribute.
-    for i in places:
-        if i not in hidden and names.is_person(stack.header[i]) and names.key(stack.header[i]) != "studyid":
-            log.finds.add("subject field", stack.header[i], stack.columns[i], stack.where)
-            hidden.add(i)
-    places = [i for i in places if i not in hidden and not measures.is_counter(stack.header[i])]
-    text = "{n} row(s) of attributes for people with no measurements."
-    log.add("left out", text, n=owners.count(""), where=stack.where)
-    stack = stack.keep(np.array([bool(owner) for owner in owners]))
+    if place is not None:
+        log.fates.declare(stack, place, Column("", "audited", "person", "person"))
+    places = [i for i in range(len(stack.header)) if i != place and stack.columns[i].count()]
+    places = _without_identifiers(stack, places, owners, log)
+    keep = np.array([bool(owner) for owner in owners])
+    _declare_rows(stack, owners, keep, log)
     person = pl.Series([owner for owner in owners if owner], dtype=pl.String)
-    kept = {}
+    visit = _visit_labels(numbered, person, keep)
+    stack = stack.keep(keep)
+    if numbered and visit is not None:
+        places = [i for i in places if i != numbered.visit_place]
+        log.fates.declare(stack, numbered.visit_place, Column("", "audited", "time", time_format=VISITS))
+        log.fates.timing(stack, "by visit", numbered.visits)
+    kept: dict[str, pl.Series] = {}
     for name, i in zip(names.measure_names([stack.header[i] for i in places]), places, strict=True):
-        column = _convert(stack, name, i, log)
-        pairs = pl.DataFrame({"person": person, "value": column}).drop_nulls().unique()
-        if pairs.height == pairs["person"].n_unique():
-            kept[name] = column.to_list()
-        else:
-            text = "Columns with several values for a person and no time: {columns}."
-            log.lose(text, columns=[name], where=stack.where)
-    return [(owner, {name: cells[row] for name, cells in kept.items()}) for row, owner in enumerate(person)]
+        kept |= _attributes(stack, name, i, person, visit, log)
+    cells = {name: column.to_list() for name, column in kept.items()}
+    return [
+        (owner, {name: column[row] for name, column in cells.items()}) for row, owner in enumerate(person)
+    ]
 
 
-def _owners(stack: Stack, known: Collection[str], wanted: str | None) -> tuple[int | None, list[str | None]]:
+def _without_identifiers(stack: Stack, places: list[int], owners: list[str | None], log: Log) -> list[int]:
+    hidden = columns.take(stack, places, log, factorize(pl.Series(owners, dtype=pl.String))[1])
+    for i in places:
+        name = stack.header[i]
+        if i in hidden or log.fates.stated(stack, i).role:
+            continue
+        # Another id of the same people is a key to them, and no attribute.
+        if names.is_person(name) and names.key(name) != "studyid":
+            log.finds.add("subject field", name, stack.columns[i], stack.where)
+            log.fates.column(stack, i, "identifier", "identifier")
+            hidden.add(i)
+        elif measures.is_counter(name):
+            log.fates.column(stack, i, "harmless", "drop", reason="It only numbers the records.")
+            hidden.add(i)
+    return [i for i in places if i not in hidden]
+
+
+def _declare_rows(stack: Stack, owners: list[str | None], keep: Bools, log: Log) -> None:
+    log.fates.rows(stack.sources, stack.origin[keep], "audited")
+    for source in np.unique(stack.origin[keep]).tolist():
+        here = slice(*np.searchsorted(stack.origin, [source, source + 1]))
+        log.fates.span(stack.sources, source, Span(None, tuple(sorted({o for o in owners[here] if o}))))
+    # They were searched, and there is no wearable record to which they could lead.
+    strangers = np.array([owner == "" for owner in owners])
+    log.fates.rows(stack.sources, stack.origin[strangers], "harmless")
+    text = "{n} row(s) of attributes for people with no measurements."
+    log.add("left out", text, n=int(strangers.sum()), where=stack.where)
+    if (nobody := ~keep & ~strangers).any():
+        rows.leave_out(stack.keep(nobody), None, "person", log)
+
+
+def _visit_labels(numbered: visits.Numbered | None, person: pl.Series, keep: Bools) -> pl.Series | None:
+    """Each row's visit, if people come several times."""
+    if numbered is None or person.n_unique() == len(person) or len(numbered.visits.labels) > _MOST_VISITS:
+        return None
+    return pl.Series(numbered.visits.labels, dtype=pl.String).gather(numbered.days.filter(keep) - 1)
+
+
+def _attributes(
+    stack: Stack, name: str, place: int, person: pl.Series, visit: pl.Series | None, log: Log
+) -> dict[str, pl.Series]:
+    """A column as one attribute or, if it changes from visit to visit, as one for each visit."""
+    stated = log.fates.stated(stack, place)
+    column = impossible.as_stated(_convert(stack, name, place, log).alias(name), stated, log)
+    written = replace(
+        spelling.of_values(stack.columns[place], column, stack.like.separator), role="attribute"
+    )
+    if column.dtype == pl.Float64:
+        column = impossible.remove(column, impossible.find(name, column, stated), log)
+    given = pl.DataFrame({"person": person, "value": column, "visit": visit}).drop_nulls("value").unique()
+    if given.select("person", "value").n_unique() == given["person"].n_unique():
+        measures.declare_values(stack, place, replace(written, name=name), column, log)
+        return {name: column}
+    if (
+        visit is not None
+        and not given["visit"].has_nulls()
+        and given.n_unique(["person", "visit"]) == len(given)
+    ):
+        by_visit = tuple((label, f"{name} ({label})") for label in given["visit"].unique().sort())
+        measures.declare_values(stack, place, replace(written, by_visit=by_visit), column, log)
+        log.add("chosen", "Values by visit give an attribute for each visit: {columns}.", columns=[name])
+        return {new: column.set((visit != label).fill_null(True), None) for label, new in by_visit}
+    # The same column may be audited on a table's dated rows, so its fate alone would not tell of these.
+    log.lose(f"{_SEVERAL}: {{columns}}.", columns=[stack.header[place] or "unnamed"], where=stack.where)
+    log.fates.column(stack, place, "unseen", reason=_SEVERAL)
+    return {}
+
+
+def _owners(
+    stack: Stack, known: Collection[str], wanted: str | None, *, by_visit: bool
+) -> tuple[int | None, list[str | None]]:
     """The column that names most of the study's people, and each row's: "" for a stranger, None for nobody."""
     header = stack.header
     given = given_column(header, wanted)
@@ -111,13 +190,15 @@ def _owners(stack: Stack, known: Collection[str], wanted: str | None) -> tuple[i
     # A column of any name will do if it holds the study's ids, unless they are numbers, as a score's are too.
     labels_known = [tail for label in known if not (tail := label.split("/")[-1]).isdigit()]
     holding = [
-        i for i, c in enumerate(stack.columns) if 2 * c.cast(pl.String).is_in(labels_known).sum() > len(c)
+        i
+        for i, c in enumerate(stack.columns)
+        if 2 * (c.dtype == pl.String and c.is_in(labels_known).sum()) > len(c)
     ]
     places = (places or holding) if given is None else [given]
     best: tuple[int, int | None, list[str | None]] = (0, None, [])
     for place in places if stack.sources[0].place is None else []:
         labels, codes = factorize(stack.columns[place])
-        blank = dates.tidy(labels).is_in(measures.NO_PERSON)
+        blank = dates.tidy(labels).is_in(rows.NO_PERSON)
         ids = [clean_id(label, stack.sources[0]) for label in labels]
         link = _match(set(ids), known)
         own = [None if none else link.get(label, "") for label, none in zip(ids, blank, strict=True)]
@@ -125,15 +206,15 @@ def _owners(stack: Stack, known: Collection[str], wanted: str | None) -> tuple[i
             best = (len(link), place, [own[code] for code in codes])
     if best[0]:
         return best[1:]
-    # A file with one row, in a person's own folder or under their name, is about them.
-    if len(stack.origin) != len(stack.sources):
+    # A file with one row, or one for each visit, in a person's own folder or under their name is about them.
+    if len(stack.origin) > len(stack.sources) and not by_visit:
         return None, []
     found: list[str | None] = []
     for source in stack.sources:
         near = [source.path.parent.name, *source.path.stem.split("_")] if source.path else []
         link = _match({source.person} if source.person else set(near), known, exactly=True)
         found.append(min(link.values(), default=""))
-    return None, found
+    return None, [found[source] for source in stack.origin]
 
 
 def _match(ids: set[str], known: Collection[str], *, exactly: bool = False) -> dict[str, str]:
@@ -143,6 +224,8 @@ def _match(ids: set[str], known: Collection[str], *, exactly: bool = False) -> d
 
 def _convert(stack: Stack, name: str, place: int, log: Log) -> pl.Series:
     """Lists of participants are typed loosely, and a remark among their numbers is no reason to stop."""
+    if stack.columns[place].dtype == pl.Duration:
+        return values.convert(stack, {name: place}, log)[0]
     text = stack.columns[place].cast(pl.String).str.strip_chars()
     # Bands such as "<19" are labels, however few rows there are to show it.
     if not text.str.contains("^[<>≤≥]").any():
@@ -152,7 +235,7 @@ def _convert(stack: Stack, name: str, place: int, log: Log) -> pl.Series:
     return text.set(dates.tidy(text).is_in(values.MISSING).fill_null(False), None)
 
 
-def _leave_out(stack: Stack, log: Log) -> None:
+def _leave_out(stack: Stack, known: Collection[str], log: Log) -> None:
     """Search a table that is nobody's. Without people or numbers it is a codebook, and nothing is lost."""
     everyone = np.arange(len(stack.origin), dtype=np.uint32)
     personal = any(map(names.is_person, stack.header))
@@ -166,14 +249,28 @@ def _leave_out(stack: Stack, log: Log) -> None:
     if personal or counted:
         columns.take(stack, range(len(stack.header)), log, everyone)
     else:
-        for name, column in zip(stack.header, stack.columns, strict=True):
-            for value in column.cast(pl.String).drop_nulls().unique().head(1_000):
-                for kind, found in rules.in_text(value):
-                    log.finds.add(kind, names.safe(name), [found], stack.where)
+        columns.search_cells(stack, log)
     if len(stack.header) == 2:
         # A form has its labels in one column and the answers in the next.
-        rows = zip(*(column.cast(pl.String).fill_null("").head(100) for column in stack.columns), strict=True)
+        pairs = zip(
+            *(column.cast(pl.String).fill_null("").head(100) for column in stack.columns), strict=True
+        )
         if "variable" not in map(names.key, stack.header) and not personal:
-            fields.in_titles(rows, stack.where[0], log)
+            fields.in_titles(pairs, stack.where[0], log)
     text = "{n} table(s) with no time column" + (" and none of the study's people." if personal else ".")
+    # Text alone may still be about people, under a heading that is not known as a person's.
+    personal = personal or _mentions(stack, known)
     log.add("left out", text, n=len(stack.sources), where=stack.where, lost=personal or counted)
+    log.fates.rows(stack.sources, stack.origin, "unseen" if personal or counted else "harmless")
+    opened = log.fates.of(stack.sources)
+    if opened and not (personal or counted):
+        for place, column in enumerate(opened.columns):
+            if column.fate == "unseen":
+                log.fates.column(stack, place, "harmless", reason="Its table holds no people and no numbers.")
+
+
+def _mentions(stack: Stack, known: Collection[str]) -> bool:
+    ids = [person for person in known if not person.isdigit() and len(person) > 1]
+    return any(
+        column.str.strip_chars().is_in(ids).any() for column in stack.columns if column.dtype == pl.String
+    )

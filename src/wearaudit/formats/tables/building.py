@@ -1,23 +1,42 @@
 """Stacks of sheets to a study's tables, step by step."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
+from wearaudit.data.account import VISITS, Column, Role
 from wearaudit.data.errors import InputError
-from wearaudit.data.study import Table
+from wearaudit.data.study import DAY, HOUR, Table
+from wearaudit.formats import names
 from wearaudit.formats.found import Hints
 from wearaudit.formats.identifiers import columns
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.people import name_people
 from wearaudit.formats.persons.person_column import find_person, lists_people
-from wearaudit.formats.sheets.sheet import Stack
-from wearaudit.formats.tables import attributes, measures, merge, resolution, times
+from wearaudit.formats.sheets.sheet import Ints, Stack
+from wearaudit.formats.tables import (
+    attributes,
+    dates,
+    impossible,
+    measures,
+    merge,
+    resolution,
+    rows,
+    spelling,
+    time_column,
+    times,
+    timestamps,
+    visits,
+)
 from wearaudit.formats.tables.namesakes import check_namesakes
 from wearaudit.formats.tables.part import Part
+
+_EVENT = re.compile("start|begin|onset|bed|wake|asleep|^end|end$|endtime|^from$")
 
 
 class NoTableError(InputError):
@@ -38,7 +57,7 @@ def to_tables(
     """
     first = f"{stacks[0].sources[0]}"
     header = ", ".join(filter(None, stacks[0].header))
-    parts = _parts(stacks, hints, log, undated, only=len(stacks) == 1 and not others)
+    parts = _parts(stacks, hints, log, undated, signals=bool(others))
     stacks.clear()
     if not parts:
         raise NoTableError(f"{first} has no column of dates or times among: {header}. Name it with --time.")
@@ -46,45 +65,40 @@ def to_tables(
     if not parts:
         raise NoTableError(f"{first} has no column for the person among: {header}. Name it with --person.")
     check_namesakes(parts, bool(hints.person or (root is None and parts[0].sources[0].path)), log)
-    tables = merge.to_tables(parts, log)
+    tables = merge.to_tables(timestamps.unwrap(impossible.in_parts(parts, log), log), log)
     if not tables:
         raise NoTableError(f"{first} has no values that belong to a person. Name the person with --person.")
     return tables
 
 
-def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *, only: bool) -> list[Part]:
-    timed = []
+def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *, signals: bool) -> list[Part]:
+    only = len(stacks) == 1 and not signals
+    timed: list[tuple[Stack, times.Times]] = []
+    untimed = []
     for stack in stacks:
         with _if_optional(stack, log):
             if found := _times(stack, hints, log, only=only):
                 timed.append((stack, found))
             else:
-                undated.append(stack)
+                untimed.append(stack)
+    # Visits stand in for days only where there are none. Beside days, they give attributes.
+    by_visit = not timed and not signals
+    for stack in untimed:
+        numbered = by_visit and not attributes.describes_people(stack) and _visits(stack, hints, log)
+        if numbered:
+            timed.append((stack, times.by_visit(numbered)))
+        else:
+            undated.append(stack)
+    if by_visit:
+        timed = _with_shared_visits(timed, log)
     settled = times.settled_orders([found for _, found in timed])
     alone = len({source for stack, _ in timed for source in stack.sources}) == 1
     parts = []
     for stack, found in timed:
         with _if_optional(stack, log):
-            stack, instants = measures.dated_rows(
-                stack, times.resolve(stack, found, hints.order, settled, log), log
-            )
-            place = find_person(stack, instants, found.used, hints.person, alone=alone)
-            if place is not None:
-                log.add(
-                    "chosen",
-                    "The person is taken from: {columns}.",
-                    columns=[stack.header[place] or "unnamed"],
-                )
-            part = measures.to_part(stack, instants, found.used, place, log)
-            if any(column.count() for column in part.values):
-                if stack.sources[0].optional:
-                    # Its rows must be known to combine while it can still be left out.
-                    list(resolution.by_step(part, Log()))
-                parts.append(part if place is None else replace(part, person_name=stack.header[place]))
-            elif part.values.width:
-                log.lose("{n} table(s) with no values.", n=len(stack.sources), where=stack.where)
-            else:
-                log.add("left out", "{n} table(s) with no measures.", n=len(stack.sources), where=stack.where)
+            instants = times.resolve(stack, found, hints.order, settled, log)
+            if part := _part(stack, found, instants, hints, log, undated, alone=alone):
+                parts.append(part)
     if timed and not parts:
         raise NoTableError(
             f"{timed[0][0].sources[0]} has no values beside the person and the time. Add a measure, such as steps."
@@ -92,13 +106,109 @@ def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *,
     return parts
 
 
+def _part(
+    whole: Stack,
+    found: times.Times,
+    instants: Ints,
+    hints: Hints,
+    log: Log,
+    undated: list[Stack],
+    *,
+    alone: bool,
+) -> Part | None:
+    dated = instants != times.NO_TIME
+    stack, instants = (whole, instants) if dated.all() else (whole.keep(dated), instants[dated])
+    if not dated.any():
+        rows.leave_out(whole, 0, "time", log)
+        return None
+    stated = [i for i in range(len(stack.header)) if log.fates.stated(stack, i).role not in (None, "person")]
+    place = find_person(
+        stack, instants, (*found.used, *stated), _wanted_person(stack, hints, log), alone=alone
+    )
+    if place is not None:
+        log.add("chosen", "The person is taken from: {columns}.", columns=[stack.header[place] or "unnamed"])
+    if not dated.all() and (describing := rows.sort_undated(whole.keep(~dated), stack, place, log)):
+        undated.append(describing)
+    part = measures.to_part(stack, instants, found.used, place, log)
+    part = _declare_times(stack, found, instants, part, log)
+    if not any(column.count() for column in part.values):
+        log.fates.rows(stack.sources, part.origin, "unseen")
+        log.lose("{n} table(s) with people and times but no values.", n=len(stack.sources), where=stack.where)
+        return None
+    if stack.sources[0].optional:
+        # Its rows must be known to combine while it can still be left out.
+        list(resolution.by_step(part, Log()))
+    return part if place is None else replace(part, person_name=stack.header[place])
+
+
+def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part, log: Log) -> Part:
+    """Where a day's row is dated by an event, such as falling asleep, its time of day becomes a measure too."""
+    log.fates.timing(stack, "by visit" if found.visits and len(found.used) == 1 else "dated", found.visits)
+    for place in found.used:
+        if found.visits and place == found.used[0]:
+            written = Column("", time_format=VISITS)
+        else:
+            written = spelling.of_times(stack, place, instants)
+        written = replace(written, fate="audited", role="time", name="time")
+        name = names.safe(stack.header[place])
+        is_event = (
+            len(found.used) == 1
+            and bool(_EVENT.search(names.key(name)))
+            and not dates.on_grid(part.time, DAY)
+        )
+        if is_event and part.measure(names.fold(name)) is None and _is_daily(part):
+            hours = pl.Series(name, part.time % (DAY * dates.SECOND) / (HOUR * dates.SECOND))
+            part = replace(part, values=pl.DataFrame([*part.values, hours]))
+            written = replace(written, name=name, type="time of day")
+            log.add("chosen", "The time of day of a row's own event is a measure: {columns}.", columns=[name])
+        log.fates.declare(stack, place, written)
+    return part
+
+
+def _is_daily(part: Part) -> bool:
+    return set(resolution.source_steps(part).values()) == {DAY}
+
+
+def _stated_as(stack: Stack, role: Role, log: Log) -> list[str]:
+    return [name for i, name in enumerate(stack.header) if log.fates.stated(stack, i).role == role]
+
+
+def _wanted_person(stack: Stack, hints: Hints, log: Log) -> str | None:
+    return hints.person or ",".join(_stated_as(stack, "person", log)) or None
+
+
+def _visits(stack: Stack, hints: Hints, log: Log) -> visits.Numbered | None:
+    wanted = [hints.time] if hints.time else _stated_as(stack, "time", log)
+    return visits.find_visits(stack, set(map(names.fold, wanted)))
+
+
+def _with_shared_visits(timed: list[tuple[Stack, times.Times]], log: Log) -> list[tuple[Stack, times.Times]]:
+    """One visit is one day in every table, whichever other visits a table has."""
+    labels = visits.merged([found.visits for _, found in timed if found.visits])
+    result = []
+    for stack, found in timed:
+        result.append((stack, times.by_visit(visits.number(stack, found.used[0], labels))))
+        text = "With no dates, visits are audited in their order as if they were days, from: {columns}."
+        log.add("chosen", text, columns=[stack.header[found.used[0]]])
+    return result
+
+
 def _times(stack: Stack, hints: Hints, log: Log, *, only: bool) -> times.Times | None:
     """A list of the participants may have a date column, however loosely filled, and still be no diary."""
-    if not only and not stack.sources[0].place and attributes.describes_people(stack):
-        return None
+    stated = {log.fates.stated(stack, i).role for i in range(len(stack.header))}
+    if "time" not in stated:
+        if not only and not stack.sources[0].place and attributes.describes_people(stack):
+            return None
+        if "attribute" in stated and not stated & {"measure", None}:
+            return None
+    wanted = {names.fold(name) for name in (_wanted_person(stack, hints, log) or "").split(",") if name}
+    people = [i for i, name in enumerate(stack.header) if names.fold(name) in wanted or names.is_person(name)]
     try:
-        return times.find_times(stack, None if stack.sources[0].place else hints.time, log)
+        return times.find_times(stack, None if stack.sources[0].place else hints.time, log, people)
     except InputError:
+        numbered = _visits(stack, hints, log)
+        if numbered and visits.are_labels(numbered) and not any(map(time_column.is_dated, stack.columns)):
+            return None
         if only or not lists_people(stack):
             raise
         return None
@@ -112,4 +222,6 @@ def _if_optional(stack: Stack, log: Log) -> Iterator[None]:
         if not stack.sources[0].optional:
             raise
         columns.take(stack, range(len(stack.header)), log, stack.origin.view(np.uint32))
-        log.lose("{n} unreadable table(s) within exports.", n=len(stack.sources), where=[str(error)])
+        log.lose(
+            "{n} unreadable table(s) within exports.", n=len(stack.sources), where=[str(error), *stack.where]
+        )

@@ -10,8 +10,22 @@ from wearaudit.formats.sheets.sheet import Ints
 ORDERS = ("dmy", "mdy", "ymd")
 SECOND = 1_000_000
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]*"
+# How the months begin in English, German, Dutch, French, Spanish, Portuguese, Italian and Swedish.
+_MONTHS = (
+    "jan|jän|ene|gen",
+    "feb|fév|fev",
+    "mar|mär|maer|mrz|maa|mrt",
+    "apr|avr|abr",
+    "may|mai|mei|mag|maj",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|aoû|aou|ago",
+    "sep|sett|sete",
+    "oct|okt|ott|outu",
+    "nov",
+    "dec|dez|déc|dic",
+)
+_MONTH = f"(?:{'|'.join(_MONTHS)})[a-zçûé]*"
 _CLOCK = (
     r"(?P<hour>[0-9]{1,2})(?:[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>z|(?:utc|gmt)?\s*[-+][0-9]{1,2}(?::?[0-9]{2})?|[a-z]{2,4}t|utc|[ce-p][sd]?t)?"
@@ -20,6 +34,17 @@ _STAMP = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
     rf"(?P<a>[0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?[-/.\s]+(?P<b>[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?[-/.,\s]+"
     rf"(?P<c>[0-9]{{1,4}})\.?(?:(?:t|_|,?\s+){_CLOCK})?$"
+)
+# Other spellings, and how to bring each to one that `_STAMP` knows.
+_RESPELLINGS = (
+    (r"^([12][0-9]{3})([01][0-9])([0-3][0-9])[t _]([0-9]{2}):?([0-9]{2}):?([0-9]{2})", "$1-$2-$3 $4:$5:$6"),
+    (rf"^([0-9]{{1,4}})({_MONTH})([0-9]{{1,4}})(?:[: ]|$)", "$1 $2 $3 "),  # Stata and SAS: 15jan2024
+    (
+        rf"^(?:[a-z]{{3}} )?({_MONTH}) +([0-9]{{1,2}}) ([0-9:]{{8}})(?: [a-z]{{3,4}})? ([0-9]{{4}})$",
+        "$1 $2 $4 $3",
+    ),
+    (r"^([0-9]{1,2}) de (\S+) de ", "$1 $2 "),
+    (r"^([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]", "$1-$2-$3"),
 )
 SERIAL_DAYS = (20_000, 80_000)
 SERIAL_1970 = 25_569
@@ -40,8 +65,7 @@ def readings(text: pl.Series) -> pl.DataFrame:
 
     A value that begins with its year or spells its month is the same under every order.
     """
-    compact = r"^([12][0-9]{3})([01][0-9])([0-3][0-9])[t _]([0-9]{2}):?([0-9]{2}):?([0-9]{2})"
-    text = tidy(text).str.replace(compact, "$1-$2-$3 $4:$5:$6")
+    text = _respell(tidy(text))
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     year_first = a.str.contains("^[0-9]{4}$")
     fixed = (
@@ -71,7 +95,7 @@ def readings(text: pl.Series) -> pl.DataFrame:
 
 def looks_dated(text: pl.Series) -> pl.Series:
     """Whether each value has the form of a date. Spreadsheets store a bare time of day as one in 1899."""
-    text = tidy(text)
+    text = _respell(tidy(text))
     return (text.str.contains(_STAMP) | text.str.contains("^[0-9]{8}[t _][0-9]{2}")) & ~looks_clock(text)
 
 
@@ -111,13 +135,22 @@ def as_numbers(text: pl.Series) -> pl.Series:
     return text.cast(pl.Float64, strict=False).fill_nan(None)
 
 
+def _respell(text: pl.Series) -> pl.Series:
+    if not text.str.contains(r"^[0-9]{8}.|^[0-9 :]*\p{L}").any():
+        return text
+    for pattern, spelling in _RESPELLINGS:
+        text = text.str.replace(pattern, spelling)
+    return text.str.strip_chars()
+
+
 def _bare_clock(text: pl.Series) -> pl.Series:
     return tidy(text).str.replace(r"^(1899-12-3[01]|1904-01-01) ", "")
 
 
 def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     century = pl.when(year.str.len_chars() != 2).then(pl.lit("")).when(year < "69").then(pl.lit("20"))
-    number = month.str.slice(0, 3).replace({name: str(i + 1) for i, name in enumerate(_MONTHS)})
+    numbers = {start: str(i) for i, starts in enumerate(_MONTHS, 1) for start in starts.split("|")}
+    number = month.str.extract(f"^({'|'.join(_MONTHS)}|[0-9]+)").replace(numbers)
     text = century.otherwise(pl.lit("19")) + year + "-" + number + "-" + day
     valid = text.str.contains("^(19|20|21)[0-9]{2}-[0-9]{1,2}-[0-9]{1,2}$")
     return pl.when(valid).then(text.str.to_date("%Y-%m-%d", strict=False).dt.epoch("us"))

@@ -15,7 +15,7 @@ from wearaudit.formats.identifiers import columns, fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints, Sheet, Source, positional, stack_alike
 from wearaudit.formats.signals import signal_times
-from wearaudit.formats.tables import dates, measures, times, values
+from wearaudit.formats.tables import dates, measures, rows, times, values
 
 # The numbers of some periods since 1970, in rising order, and a value for each.
 Periods = tuple[NDArray[np.int32], Floats]
@@ -39,9 +39,7 @@ class Cells:
                 raise InputError(
                     f"{place}: the time lies outside 1970 to 2106. Correct it or export it again."
                 )
-            self.stack, _ = measures.dated_rows(
-                self.stack, np.where(np.isnan(seconds), times.NO_TIME, 0), log
-            )
+            self.stack, _ = rows.dated_rows(self.stack, np.where(np.isnan(seconds), times.NO_TIME, 0), log)
             self.seconds = seconds[~np.isnan(seconds)]
             if not len(self.seconds):
                 raise InputError(f"{sheet.source} has no rows below its header. Export it again.")
@@ -115,16 +113,16 @@ def tabulate(source: Source, measured: dict[str, Periods], step: int) -> list[Sh
     present = np.zeros(max(int(periods[-1]) for periods in found) - first + 1, dtype=bool)
     while found:
         present[found.pop() - first] = True
-    rows = np.flatnonzero(present).astype(np.int32) + first
+    numbers = np.flatnonzero(present).astype(np.int32) + first
     filled = {}
     for name in list(measured):
         periods, readings = measured.pop(name)
-        column = np.full(len(rows), np.nan)
+        column = np.full(len(numbers), np.nan)
         own = np.zeros_like(present)
         own[periods - first] = True
         column[own[present]] = readings
         filled[name] = pl.Series(column, nan_to_null=True)
-    time = pl.Series(np.multiply(rows, step * dates.SECOND, dtype=np.int64)).cast(pl.Datetime("us"))
+    time = pl.Series(np.multiply(numbers, step * dates.SECOND, dtype=np.int64)).cast(pl.Datetime("us"))
     return [to_sheet(source, {"time": time, **filled}, step)]
 
 

@@ -1,4 +1,4 @@
-"""Sorts a table's columns into measures and bookkeeping, and its rows into records and the rest."""
+"""Sorts a table's columns into measures and bookkeeping."""
 
 import re
 from dataclasses import replace
@@ -7,18 +7,25 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.data.errors import InputError
+from wearaudit.data.account import Column
 from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats import names
+from wearaudit.formats.fates import EMPTY
 from wearaudit.formats.identifiers import columns, fields, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints, Sheet, Stack, factorize
 from wearaudit.formats.storage import files
-from wearaudit.formats.tables import dates, time_column, times, values
+from wearaudit.formats.tables import dates, impossible, rows, spelling, time_column, timestamps, values
 from wearaudit.formats.tables.part import Part
 
-_COUNTER = re.compile(r"|x|n|no|nr|row|rowno|rownumber|index|idx|unnamed\d*|level0|indexlevel0|1")
-NO_PERSON = ("", "nan", "null", "n/a", "#n/a", "<na>")
+_COUNTER = re.compile(
+    r"|x|n|no|nr|row|rowno|rownumber|index|idx|unnamed\d*|level0|indexlevel0|1|redcaprepeatinstance"
+)
+_SPARE = "It only numbers or dates the records."
+_STAMPS = {
+    "time of day": "Timestamps beside a row's own are read as times of day, in hours: {columns}.",
+    "date": "Dates beside a row's own are read as days after it: {columns}.",
+}
 
 
 def name_value_column(sheet: Sheet) -> Sheet:
@@ -40,31 +47,52 @@ def is_counter(name: str) -> bool:
     return _COUNTER.fullmatch(names.key(name)) is not None
 
 
-def dated_rows(stack: Stack, time: Ints, log: Log) -> tuple[Stack, Ints]:
-    keep = time != times.NO_TIME
-    return (stack, time) if keep.all() else (_drop_rows(stack, keep, "time", log), time[keep])
-
-
 def to_part(stack: Stack, time: Ints, used: tuple[int, ...], person: int | None, log: Log) -> Part:
+    """The rows that have a person, and their measures. `used` are the columns of the time."""
     ids: tuple[str, ...] = ()
     codes = stack.origin.view(np.uint32)
     if person is not None:
         labels, codes = factorize(stack.columns[person])
         ids = tuple(labels)
-        blank = dates.tidy(labels).is_in(NO_PERSON).to_numpy()
+        blank = dates.tidy(labels).is_in(rows.NO_PERSON).to_numpy()
         if blank.any():
             keep = ~blank[codes]
-            stack, time, codes = _drop_rows(stack, keep, "person", log), time[keep], codes[keep]
+            rows.leave_out(stack.keep(~keep), int(keep.sum()), "person", log)
+            stack, time, codes = stack.keep(keep), time[keep], codes[keep]
+        log.fates.declare(stack, person, Column("", "audited", "person", "person"))
     places = [i for i in range(len(stack.header)) if i != person and i not in used]
     hidden = columns.take(stack, places, log, codes, time)
-    places = [i for i in places if i not in hidden]
     if person is not None and rules.by_name(stack.header[person]) == "name":
         fields.in_ids([label.strip() for label in ids], stack.where, log, called_names=True)
-    empty = [i for i in places if not stack.columns[i].count()]
-    spare = [i for i in places if i not in empty and _is_bookkeeping(stack, i, codes)]
+    frame = _measures(stack, [i for i in places if i not in hidden], codes, time, log)
+    return _unfold_minutes(Part(stack.sources, stack.origin, ids, codes, time, frame, stack.like.step), log)
+
+
+def _measures(
+    stack: Stack, places: list[int], person: NDArray[np.uint32], time: Ints, log: Log
+) -> pl.DataFrame:
+    filled = [i for i in places if stack.columns[i].count()]
+    stamps = {i: found for i in filled if (found := _timestamps(stack, i, person, time, log)) is not None}
+    spare = [
+        i
+        for i in filled
+        if log.fates.stated(stack, i).role is None
+        and (
+            timestamps.repeats_time(stack.header[i], stamps[i], time)
+            if i in stamps
+            else _is_bookkeeping(stack, i, person)
+        )
+    ]
+    for i in spare:
+        written = timestamps.to_measure(stack, i, stamps[i], time)[1] if i in stamps else Column("")
+        log.fates.declare(stack, i, replace(written, fate="harmless", role="drop", reason=_SPARE))
     text = "Columns that only number or date the records: {columns}."
     log.add("left out", text, n=len(spare), columns=[names.safe(stack.header[i]) for i in spare])
-    places = [i for i in places if i not in spare and (stack.header[i] or i not in empty)]
+    # Columns that only the rows left behind have filled are accounted for with those rows.
+    elsewhere = [i for i in places if i not in filled and not log.fates.is_empty(stack, i)]
+    for i in elsewhere:
+        log.fates.column(stack, i, "harmless", reason="Only rows that are no records fill it.")
+    places = [i for i in places if i not in (*spare, *elsewhere) and (stack.header[i] or i in filled)]
     measures = dict(zip(names.measure_names([stack.header[i] for i in places]), places, strict=True))
     renamed = [
         f"{stack.header[i]} as {name}"
@@ -72,61 +100,66 @@ def to_part(stack: Stack, time: Ints, used: tuple[int, ...], person: int | None,
         if names.fold(stack.header[i]) != names.fold(name)
     ]
     log.add("chosen", "Columns are renamed: {columns}.", n=len(renamed), columns=renamed)
-    frame = pl.DataFrame(values.convert(stack, measures, log))
-    for name, divisor in stack.like.divisors:
-        if frame.schema.get(name) == pl.Float64:
-            frame = frame.with_columns(pl.col(name) / divisor)
-            log.add(
-                "repaired",
-                f"The export stores {{columns}} times {divisor}; it is divided again.",
-                columns=[name],
-            )
-    return _unfold_minutes(Part(stack.sources, stack.origin, ids, codes, time, frame, stack.like.step), log)
+
+    converted = iter(values.convert(stack, {name: i for name, i in measures.items() if i not in stamps}, log))
+    result = []
+    for name, i in measures.items():
+        if i in stamps:
+            column, written = timestamps.to_measure(stack, i, stamps[i], time)
+            log.add("chosen", _STAMPS[written.type], columns=[name])
+        else:
+            column = impossible.as_stated(next(converted), log.fates.stated(stack, i), log)
+            written = spelling.of_values(stack.columns[i], column, stack.like.separator)
+        if column.dtype == pl.Float64 and (divisor := dict(stack.like.divisors).get(name)):
+            column = pl.Series(column.to_numpy() / divisor, nan_to_null=True)
+            written = replace(written, divisor=divisor)
+            text = f"The export stores {{columns}} times {divisor}; it is divided again."
+            log.add("repaired", text, columns=[name])
+        declare_values(stack, i, replace(written, role="measure", name=name), column, log)
+        result.append(column.alias(name))
+    return pl.DataFrame(result)
 
 
-def _drop_rows(stack: Stack, keep: NDArray[np.bool_], lacking: str, log: Log) -> Stack:
-    """Blank rows go unremarked and a few others, such as totals, with a note. Many mean a fault."""
-    lost = stack.keep(~keep)
-    filled = np.zeros(len(lost.origin), dtype=bool)
-    for column in lost.columns:
-        cells = column.str.strip_chars() != "" if column.dtype == pl.String else column.is_not_null()
-        filled |= cells.fill_null(False).to_numpy()
-    count = int(filled.sum())
-    if count > max(3 * len(stack.sources), keep.sum() / 4) or (count and not keep.any()):
-        raise InputError(
-            f"{lost.place(int(np.argmax(filled)))} has no {lacking}, like {count:,} rows in all. "
-            f"Fill it in on every row, or name another column with --{lacking}."
-        )
-    where = [lost.place(row) for row in np.flatnonzero(filled)[:20]]
-    log.add("left out", f"{{n}} row(s) with no {lacking}.", n=count, where=where)
-    return stack.keep(keep)
+def declare_values(stack: Stack, place: int, column: Column, cells: pl.Series, log: Log) -> None:
+    """Declare a column as audited, or as harmless if none of its `cells` has a value."""
+    if cells.count():
+        log.fates.declare(stack, place, replace(column, fate="audited"))
+    else:
+        log.fates.column(stack, place, "harmless", reason=EMPTY)
+
+
+def _timestamps(
+    stack: Stack, place: int, person: NDArray[np.uint32], time: Ints, log: Log
+) -> pl.Series | None:
+    """A column's instants, unless each person has one, such as a date of enrolment: that is an attribute."""
+    if log.fates.stated(stack, place).type == "text":
+        return None
+    instants = timestamps.read(stack, place, time, log)
+    if instants is None or timestamps.repeats_time(stack.header[place], instants, time):
+        return instants
+    frame = pl.DataFrame({"person": person, "value": instants}).drop_nulls()
+    return None if frame.n_unique() == frame["person"].n_unique() < len(time) else instants
 
 
 def _is_bookkeeping(stack: Stack, place: int, person: NDArray[np.uint32]) -> bool:
-    """Whether a column is a row counter, a record's id or a second timestamp.
+    """Whether a column is a row counter, a record's id or the number of the row's day.
 
-    One that stays the same for each person, such as a site's id or a date of enrolment, is none of these:
-    it gives people away.
+    One that stays the same for each person, such as a site's id, is none of these: it gives people away.
     """
     name, column = stack.header[place], stack.columns[place]
     words, key = names.words(name), names.key(name)
     if key.endswith(("logid", "entryid")):
         return True
-    stamp = time_column.is_dated(column)
-    if not stamp and names.is_time(name) and column.dtype != pl.Duration:
-        numbers = dates.as_numbers(time_column.sample(column)).drop_nulls()
-        stamp = len(numbers) > 0 and ("day" in words or bool((numbers > 1e8).all()))
-    if stamp and names.is_time(name):
-        return True
     counter = is_counter(name)
-    if not (stamp or counter or words[-1:] in (["id"], ["uuid"])):
+    numbers_days = names.is_time(name) and "day" in words
+    if not (numbers_days or counter or words[-1:] in (["id"], ["uuid"])):
         return False
     frame = pl.DataFrame({"origin": stack.origin, "person": person, "value": column}).drop_nulls()
+    if numbers_days:
+        return len(dates.as_numbers(time_column.sample(column)).drop_nulls()) > 0
     pairs = frame.n_unique(["person", "value"])
     if pairs == frame["person"].n_unique():
         return False
-    if stamp:
-        return True
     if frame.n_unique(["origin", "value"]) < frame.height and (not counter or pairs < frame.height):
         return False
     # A counter is whole numbers with few gaps, which a measure called "x" or "n" is not.
@@ -144,6 +177,9 @@ def _unfold_minutes(part: Part, log: Log) -> Part:
         return part
     measures = names.measure_names([stem.rstrip("_ .") for stem in stems])
     log.add("chosen", "Sixty columns an hour are read as one row a minute, for {columns}.", columns=measures)
+    log.fates.rename(
+        part.sources, {old: new for new, group in zip(measures, groups, strict=True) for old in group}
+    )
     unfolded = [
         pl.Series(name, part.values.select(group).to_numpy(order="c").ravel(), nan_to_null=True)
         for name, group in zip(measures, groups, strict=True)

@@ -1,11 +1,13 @@
 """A stack once its people, times and measures are known."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit.formats import names
 from wearaudit.formats.sheets.sheet import Ints, Source
 
 
@@ -24,6 +26,15 @@ class Part:
     values: pl.DataFrame
     step: int | None
     person_name: str = ""  # of the column that the ids came from, if any
+
+    def measure(self, folded: str) -> pl.Series | None:
+        """The values of a measure, by its folded name."""
+        name = next((name for name in self.values.columns if names.fold(name) == folded), None)
+        return None if name is None else self.values[name]
+
+    def changed(self, folded: str, change: Callable[[pl.Series], pl.Series]) -> "Part":
+        values = self.measure(folded)
+        return self if values is None else replace(self, values=self.values.with_columns(change(values)))
 
     def spans(self) -> list[tuple[int, slice]]:
         """Each source that has rows, and which they are."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY, MINUTE
 from wearaudit.formats import names
+from wearaudit.formats.fates import Span
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints
 from wearaudit.formats.tables.dates import SECOND, on_grid
@@ -21,7 +22,8 @@ _MINUTES_A_DAY = DAY // MINUTE
 
 def by_step(part: Part, log: Log) -> Iterator[tuple[int, pl.DataFrame]]:
     """The part's rows at each of its steps: `person` as a number, `time` in microseconds, the measures."""
-    steps = _steps(part)
+    steps = source_steps(part)
+    _declare(part, steps, log)
     frame = pl.DataFrame({"person": part.person, "time": part.time}).hstack(part.values)
     for step in sorted(set(steps.values())):
         rows, origin = frame, part.origin
@@ -38,7 +40,19 @@ def sort_keys(person: NDArray[np.uint32], time: Ints, step: int) -> Ints:
     return keys
 
 
-def _steps(part: Part) -> dict[int, int]:
+def _declare(part: Part, steps: dict[int, int], log: Log) -> None:
+    """From here on, every row goes into the study."""
+    if log.fates.of(part.sources):
+        log.fates.rows(part.sources, part.origin, "audited")
+        for source, rows in part.spans():
+            codes = pl.Series(part.person[rows]).unique().sort()
+            people = tuple(part.ids[code] for code in codes.to_list())
+            first, last = int(part.time[rows].min()), int(part.time[rows].max())
+            log.fates.span(part.sources, source, Span(steps[source], people, first, last))
+
+
+def source_steps(part: Part) -> dict[int, int]:
+    """The step of each source that has rows."""
     spans = part.spans()
     if part.step or on_grid(part.time, DAY):
         return {source: part.step or DAY for source, _ in spans}

@@ -1,5 +1,7 @@
 """Tells by name and content which columns hold dates, and which of them is the table's time."""
 
+import re
+
 import polars as pl
 
 from wearaudit.data.errors import InputError
@@ -49,6 +51,11 @@ def choose(stack: Stack, places: list[int]) -> int | None:
     choices = [i for i in dated if i in named] or plain or (starts if varied else []) or varied or named
     if len(choices) <= 1:
         return next(iter(choices), None)
+    # Beside a date, a time of sleep or of wear is what was measured on it.
+    general = [i for i in choices if not re.match("(sleep|wear)time", names.key(header[i]))]
+    choices = general or choices
+    if len(choices) == 1:
+        return choices[0]
     local = [i for i in choices if "local" in names.key(header[i])]
     if len(local) == 1:
         return local[0]

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit.data.account import Visits
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints, Stack, factorize
-from wearaudit.formats.tables import dates
+from wearaudit.formats.tables import dates, visits
 from wearaudit.formats.tables.dates import ORDERS, SECOND
 from wearaudit.formats.tables.time_column import choose, is_clock, is_dated
 from wearaudit.formats.tables.values import MISSING
@@ -20,7 +21,7 @@ from wearaudit.formats.tables.values import MISSING
 NO_TIME = np.iinfo(np.int64).min
 _CLOCK_NAMES = {"time", "timeofday", "clock", "clocktime", "localtime", "timestamp", "starttime", "zeit"}
 _HOUR_NAMES = {"hour", "hourofday", "activityhour"}
-_SUMMARIES = ["total", "totals", "grand total", "sum", "mean", "average", "```"]
+SUMMARIES = ["total", "totals", "grand total", "sum", "mean", "average", "```"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Times:
 
     `readings` holds the distinct values under each order and `codes` each row's value. `fits` gives the
     orders that each source allows, none if its dates need no order. `used` are the columns that were read.
+    With `visits`, the first of them names the visit.
     """
 
     used: tuple[int, ...]
@@ -36,28 +38,34 @@ class Times:
     codes: NDArray[np.uint32] | None = None
     fits: tuple[tuple[str, ...], ...] = ()
     clock: Ints | None = None
+    visits: Visits | None = None
 
 
-def find_times(stack: Stack, wanted: str | None, log: Log) -> Times | None:
-    """The stack's times, or None if it has no time column."""
+def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[int] = ()) -> Times | None:
+    """The stack's times, or None if it has no time column. `people` are the columns that may be the person."""
     keys = [names.key(name) for name in stack.header]
+    roles = [log.fates.stated(stack, i).role for i in range(len(keys))]
     given = [i for i, name in enumerate(stack.header) if wanted and names.fold(name) == names.fold(wanted)]
+    given = given or [i for i, role in enumerate(roles) if role == "time"]
+    free = [i for i, role in enumerate(roles) if role is None or i in given]
     clocks = [
         i
-        for i, column in enumerate(stack.columns)
-        if (keys[i] in _HOUR_NAMES and not is_dated(column))
-        or ((keys[i] in _CLOCK_NAMES or i in given) and (is_clock(column) or column.dtype == pl.Duration))
+        for i in free
+        if (keys[i] in _HOUR_NAMES and not is_dated(stack.columns[i]))
+        or (
+            (keys[i] in _CLOCK_NAMES or i in given)
+            and (is_clock(stack.columns[i]) or stack.columns[i].dtype == pl.Duration)
+        )
     ]
     given = [i for i in given if i not in clocks]
-    main = given[0] if given else choose(stack, [i for i in range(len(keys)) if i not in clocks])
-    if main is None:
-        return None
-    if keys[main] == "day" and {"year", "month"} <= set(keys) and not is_dated(stack.columns[main]):
-        parts = (keys.index("year"), keys.index("month"), main)
-        year, month, day = (stack.columns[i].cast(pl.String).str.replace(r"\.0$", "") for i in parts)
-        times = replace(_parse(stack, main, year + "-" + month + "-" + day, log), used=parts)
+    numbered = visits.find_days_in_periods(stack, people)
+    if numbered and (not given or numbered.day_place in given) and numbered.visit_place in free:
+        times = by_visit(numbered)
     else:
-        times = _parse(stack, main, stack.columns[main], log)
+        main = given[0] if len(given) == 1 else choose(stack, given or [i for i in free if i not in clocks])
+        if main is None:
+            return None
+        times = _by_date(stack, main, log)
     if clocks and all(_midnight(reading) for reading in times.readings.values()):
         used = [min(clocks, key=lambda i: (keys[i] in _HOUR_NAMES, keys[i]))]
         clock = _clock(stack, used[0])
@@ -69,6 +77,23 @@ def find_times(stack: Stack, wanted: str | None, log: Log) -> Times | None:
     label = " + ".join(stack.header[i] or "an unnamed column" for i in times.used)
     log.add("chosen", "The time is taken from: {columns}.", columns=[label])
     return times
+
+
+def by_visit(numbered: visits.Numbered) -> Times:
+    used = (
+        (numbered.visit_place,) if numbered.day_place is None else (numbered.visit_place, numbered.day_place)
+    )
+    instants = (numbered.days * (DAY * SECOND)).fill_null(NO_TIME).to_numpy()
+    return Times(used, {ORDERS[0]: instants}, visits=numbered.visits)
+
+
+def _by_date(stack: Stack, main: int, log: Log) -> Times:
+    keys = [names.key(name) for name in stack.header]
+    if keys[main] == "day" and {"year", "month"} <= set(keys) and not is_dated(stack.columns[main]):
+        parts = (keys.index("year"), keys.index("month"), main)
+        year, month, day = (stack.columns[i].cast(pl.String).str.replace(r"\.0$", "") for i in parts)
+        return replace(_parse(stack, main, year + "-" + month + "-" + day, log), used=parts)
+    return _parse(stack, main, stack.columns[main], log)
 
 
 def settled_orders(all_times: Collection[Times]) -> set[str]:
@@ -106,7 +131,7 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> Times:
     if column.dtype == pl.Duration:
         return Times((place,), {ORDERS[0]: column.dt.total_microseconds().fill_null(NO_TIME).to_numpy()})
     values, codes = factorize(column)
-    blank = dates.tidy(values).is_in([*MISSING, *_SUMMARIES, "nat", names.fold(name)]).to_numpy()
+    blank = dates.tidy(values).is_in([*MISSING, *SUMMARIES, "nat", names.fold(name)]).to_numpy()
     numbers = dates.as_numbers(values)
     if 2 * numbers.count() > np.sum(~blank):
         converted, kind = dates.from_numbers(numbers)
@@ -183,7 +208,7 @@ def _clock(stack: Stack, place: int) -> Ints:
         return column.dt.total_microseconds().fill_null(NO_TIME).to_numpy()
     values, codes = factorize(column)
     clock = dates.clocks(values)
-    blank = dates.tidy(values).is_in([*MISSING, *_SUMMARIES, names.fold(stack.header[place])])
+    blank = dates.tidy(values).is_in([*MISSING, *SUMMARIES, names.fold(stack.header[place])])
     bad = (clock.is_null() & ~blank).to_numpy()
     if bad.any():
         raise _not_a_time(stack, place, column, int(np.argmax(bad[codes])), "13:45")

@@ -89,6 +89,19 @@ def _proven_mark(text: pl.Series) -> str | None:
     return None if points == commas else "." if points > commas else ","
 
 
+def _counts_in_thousands(name: str, text: pl.Series, mark: str) -> bool:
+    """Whether values such as 9.557 are whole: they count steps or calories, or follow on from 857 and 990."""
+    if any(names.canonical(word) in ("steps", "calories") for word in (name, *names.words(name))):
+        return names.is_total(name) or not {"per", "pro", "mean", "avg"} & set(names.words(name))
+    plain = text.filter(~text.str.contains(mark, literal=True)).cast(pl.Float64, strict=False).drop_nulls()
+    marked = (
+        text.filter(text.str.contains(mark, literal=True))
+        .str.replace(",", ".")
+        .cast(pl.Float64, strict=False)
+    )
+    return len(plain) > 2 and 2 * (plain > (marked.max() or 0)).sum() > len(plain)
+
+
 def _numbers(text: pl.Series, mark: str) -> pl.Series:
     bare = text.str.replace_all("[ '\u2019" + ("," if mark == "." else ".") + "]", "").str.replace(",", ".")
     valid = text.str.contains(_FORMS[mark]) | text.str.contains("^[-+]?inf(inity)?$")
@@ -158,7 +171,9 @@ class _Cells:
         if len(proven) == 1:
             return next(iter(proven))
         seen = "," if self.text.filter(marked).str.contains(",").any() else "."
-        if self.name in ("steps", "calories") and self.stack.like.separator != ("," if seen == "." else ""):
+        if _counts_in_thousands(self.name, self.text, seen) and self.stack.like.separator != (
+            "," if seen == "." else ""
+        ):
             log.add(
                 "chosen", f'"{seen}" is read as a thousands separator in {{columns}}.', columns=[self.name]
             )

@@ -44,7 +44,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
         entry for entry in entries if entry.path.suffix.lower() == ".xml" and _MARK.search(entry.opening)
     }
     for entry in sorted(exports, key=str):
-        with found.attempt("Apple Health"):
+        with found.attempt("Apple Health", entry):
             _read(entry, found)
     homes = {entry.path.parent for entry in exports}
     return [
@@ -176,9 +176,10 @@ def _is_beside(entry: Entry, homes: set[Path], log: Log) -> bool:
     if path.parent in homes and path.suffix.lower() == ".xml" and "<ClinicalDocument" in entry.opening:
         for name in re.findall(r"<patient>\s*<name[^>]*>([^<]+)", entry.opening):
             fields.in_field("patient", name, where, log, "name")
-        log.add("left out", "{n} clinical document(s) that repeat an Apple Health export.", where=[where])
+        log.harmless("{n} clinical document(s) that repeat an Apple Health export.", path)
     elif path.parent.parent in homes and path.suffix.lower() == ".gpx":
         log.finds.add("place", finds.HEADER + "workout route", [where], [str(path.parent)])
+        log.fates.file(path, "identifier")
     elif path.parent.parent in homes and path.name.lower().startswith("ecg_"):
         rows = [line.split(",", 1) for line in entry.opening.splitlines()[:10]]
         fields.in_titles([[cell.strip('"') for cell in row] for row in rows], where, log)

@@ -128,7 +128,7 @@ def _home(path: Path) -> tuple[Path, Path | None]:
 def _read(entries: list[Entry], source: Source, data: set[Entry], found: Found) -> None:
     account, log = _Account(), found.log
     for entry in entries:
-        with found.attempt("Fitbit"):
+        with found.attempt("Fitbit", entry):
             if entry not in data:
                 _read_other(entry, source, account, found)
             elif entry.path.suffix.lower() == ".json":
@@ -202,13 +202,15 @@ def _read_csv(entry: Entry, account: _Account, found: Found) -> None:
 def _read_other(entry: Entry, source: Source, account: _Account, found: Found) -> None:
     path, log = entry.path, found.log
     if names.key(path.name).startswith(_INTERNAL):
-        log.add("left out", "{n} file(s) of Fitbit's internal model outputs.", where=[str(entry)])
+        log.harmless("{n} file(s) of Fitbit's internal model outputs.", path)
     elif path.suffix.lower() in (".tcx", ".gpx"):
         log.finds.add("place", finds.HEADER + "workout route", [str(entry)], [str(path.parent)])
+        log.fates.file(path, "identifier")
     elif not general.format_of(path):
         if path.suffix.lower() == ".json":
             json_files.load(entry, log)
         log.lose("{n} file(s) in a format that is not read.", where=[str(entry)])
+        log.fates.file(path, "unseen", "Its format is not read.")
     elif path.name.lower() == "profile.csv":
         account.traits, account.zone = csv_files.profile(general.read_table(entry), log)
     else:

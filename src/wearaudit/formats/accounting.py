@@ -1,0 +1,230 @@
+"""Closes a study's account: checks the readers' declarations against the study, and notes what is unseen."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from wearaudit.data.account import PERSON_MARK, Account, Column, Fate, Shape, SourceFile, SourceTable
+from wearaudit.data.study import Study
+from wearaudit.formats import names
+from wearaudit.formats.fates import EMPTY, Original, Span, StackFates
+from wearaudit.formats.identifiers import vocabulary
+from wearaudit.formats.notes import Log
+from wearaudit.formats.persons import ids
+from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.storage import files
+
+_EPOCH = datetime(1970, 1, 1)
+_WORD = re.compile(r"[^\W_]+")
+_FORGOTTEN = "Columns that were neither audited nor shown to be harmless"
+_LONGEST_ID = 6  # words
+
+
+@dataclass(frozen=True)
+class _Held:
+    """The study's names, by the folded names that the readers gave before any were masked."""
+
+    names: Mapping[str, str]
+    identifiers: Collection[str]
+
+
+def close(study: Study, log: Log, root: Path, renamed: Mapping[str, str]) -> Account:
+    """The account. Whatever is unseen and not yet in a lost note of `log` gets one.
+
+    `renamed` gives the new names of columns that held an id or an identifier.
+    """
+    traits = [] if study.attributes is None else study.attributes.columns[1:]
+    current = {
+        names.fold(name): name for name in ("person", "time", *study.columns, *study.channels, *traits)
+    }
+    held = _Held(
+        current | {names.fold(old): new for old, new in renamed.items()},
+        {names.fold(field) for field in log.finds.fields()},
+    )
+    lost = _lost_files(log)
+    tables = [table for stack in log.fates.stacks.values() for table in _tables(stack, held, lost, root, log)]
+    listed = tuple(_file(path, lost, root, log) for path in sorted(log.fates.files))
+    return Account(listed, tuple(sorted(tables, key=lambda table: table.path)), log.finds.secrets())
+
+
+def _lost_files(log: Log) -> dict[Path, str]:
+    """The files that a lost note names, each with the note. A place is a path, or begins with one."""
+    known = {str(path): path for path in log.fates.files}
+    lost: dict[Path, str] = {}
+    for text, place in log.losses():
+        ends = [len(place), *(match.start() for match in re.finditer("[ ,:]", place))]
+        lost |= {known[place[:end]]: text for end in ends if place[:end] in known}
+    return lost
+
+
+def _file(path: Path, lost: Mapping[Path, str], root: Path, log: Log) -> SourceFile:
+    fate, reason = log.fates.files[path]
+    if path in lost and fate != "audited":
+        fate, reason = "unseen", lost[path]
+    elif fate == "unseen":
+        reason = "No reader accounted for it."
+        log.lose("{n} file(s) that were neither audited nor shown to be harmless.", where=[str(path)])
+    return SourceFile(log.finds.mask(_relative(path, root)), fate, reason)
+
+
+def _tables(
+    stack: StackFates, held: _Held, lost: Mapping[Path, str], root: Path, log: Log
+) -> Iterator[SourceTable]:
+    checked = [_checked(_settled(column, log), held) for column in stack.columns]
+    shown: dict[tuple[str, ...], tuple[Column, ...]] = {}
+    for number, source in enumerate(stack.sources):
+        rows = _rows(stack, number)
+        # A table that was lost as a whole has its note already.
+        if "audited" in rows or source.path not in lost:
+            _note_unseen(checked, rows.get("unseen", 0) - _declared(stack, "unseen", number), source, log)
+        if source.path:
+            _settle_file(source.path, checked, rows, log)
+        original = log.fates.originals.get((source.path, source.tab))
+        header = original.header if original else stack.like.header
+        shape = _shape(stack, source, original)
+        if header not in shown:
+            spelled = header if shape == "plain" else stack.like.header
+            shown[header] = tuple(
+                replace(column, header=log.finds.mask_name(name))
+                for column, name in zip(checked, spelled, strict=True)
+            )
+        span = stack.spans.get(number, Span(None, ()))
+        path = _relative(source.path, root) if source.path else ""
+        owner = span.people[0] if len(span.people) == 1 else None
+        has_column = any(column.role == "person" for column in checked)
+        yield SourceTable(
+            path=log.finds.mask(path),
+            pattern=_pattern(path, owner, log.finds.mask),
+            tab=source.tab and _pattern(source.tab, owner, log.finds.mask),
+            shape=shape,
+            timing=stack.timing,
+            step=span.step,
+            columns=shown[header],
+            rows=rows,
+            source_header=tuple(map(log.finds.mask_name, header)),
+            separator=stack.like.separator,
+            visits=stack.visits,
+            person=None if has_column else owner,
+            people=span.people,
+            first=None if span.first is None else _EPOCH + timedelta(microseconds=span.first),
+            last=None if span.last is None else _EPOCH + timedelta(microseconds=span.last),
+        )
+
+
+def _settled(column: Column, log: Log) -> Column:
+    folded = names.fold(column.name or "")
+    return replace(
+        column,
+        missing_codes=log.fates.missing_codes.get(folded, ()),
+        earliest_hour=log.fates.earliest_hours.get(folded),
+    )
+
+
+def _checked(column: Column, held: _Held) -> Column:
+    """A column counts as audited only if the study holds what it was said to become."""
+    if column.fate == "unseen":
+        return replace(column, reason=column.reason or _FORGOTTEN)
+    if column.fate != "audited" or not column.names:
+        return column
+    by_visit = tuple(
+        (visit, held.names[names.fold(name)])
+        for visit, name in column.by_visit
+        if names.fold(name) in held.names
+    )
+    name = held.names.get(names.fold(column.name or ""))
+    if name or by_visit:
+        return replace(column, name=name, by_visit=by_visit)
+    gone = replace(column, name=None, by_visit=())
+    if any(names.fold(name) in held.identifiers for name in column.names):
+        return replace(gone, fate="identifier", role="identifier")
+    return replace(gone, fate="unseen", role=None, reason=_FORGOTTEN)
+
+
+def _declared(stack: StackFates, fate: Fate, source: int) -> int:
+    return int(stack.rows[fate][source]) if fate in stack.rows else 0
+
+
+def _rows(stack: StackFates, source: int) -> dict[Fate, int]:
+    """The rows of each fate. A row that was unfolded into many still counts once."""
+    left = int(stack.heights[source])
+    rows: dict[Fate, int] = {}
+    order: tuple[Fate, ...] = ("unseen", "excluded", "identifier", "harmless", "audited")
+    for fate in order:
+        rows[fate] = min(_declared(stack, fate, source), left)
+        left -= rows[fate]
+    rows["unseen"] += left
+    return {fate: count for fate, count in rows.items() if count}
+
+
+def _note_unseen(columns: list[Column], forgotten_rows: int, source: Source, log: Log) -> None:
+    for column in columns:
+        if column.fate == "unseen":
+            log.lose(
+                f"{column.reason}: {{columns}}.", columns=[column.header or "unnamed"], where=[str(source)]
+            )
+    text = "{n} row(s) that were neither audited nor shown to be harmless."
+    log.lose(text, n=forgotten_rows, where=[str(source)])
+
+
+def _settle_file(path: Path, columns: list[Column], rows: dict[Fate, int], log: Log) -> None:
+    """A file takes its fate from its tables, unless one of them has made it audited."""
+    fates = {column.fate for column in columns}
+    if "audited" in rows:
+        log.fates.file(path, "audited")
+    elif log.fates.files.get(path, ("unseen", ""))[0] != "audited":
+        if "unseen" in rows or "unseen" in fates:
+            log.fates.file(path, "unseen", "None of its rows could be audited.")
+        elif "identifier" in fates:
+            log.fates.file(path, "identifier")
+        elif not log.fates.is_declared(path):
+            reason = next((c.reason for c in columns if c.reason not in ("", EMPTY)), EMPTY)
+            log.fates.file(path, "excluded" if "excluded" in fates else "harmless", reason)
+
+
+def _shape(stack: StackFates, source: Source, original: Original | None) -> Shape:
+    if stack.signals:
+        return "signals"
+    if source.place or original is None:
+        return "export"
+    named = [column.name for column in stack.columns if column.role == "measure"]
+    return "reshaped" if original.reshaped or len(set(named)) < len(named) else "plain"
+
+
+def _relative(path: Path, root: Path) -> str:
+    return "/".join(files.below(files.absolute(path), root))
+
+
+def _pattern(path: str, person: str | None, mask: Callable[[str], str]) -> str:
+    """The path with a mark wherever it spells the id, or a part of one such as "north/01"."""
+    if person is not None:
+        for part in [person] if person in path and "/" not in person else person.split("/"):
+            path = _mark(path, part)
+    return PERSON_MARK.join(map(mask, path.split(PERSON_MARK)))
+
+
+def _mark(path: str, person: str) -> str:
+    words = list(_WORD.finditer(path))
+    runs = [
+        (first.start(), last.end())
+        for i, first in enumerate(words)
+        for last in words[i : i + _LONGEST_ID]
+        if "/" not in path[first.start() : last.end()]
+    ]
+    same = [run for run in runs if names.key(path[slice(*run)]) == names.key(person)]
+    # A file called subject_01 holds the person whom a column calls 1.
+    alike = (run for run in runs if ids.links({path[slice(*run)]}, {person}))
+    found = same or list(alike)[-1:]
+    if names.key(person).isdigit():
+        found = _likeliest(path, found)
+    for start, end in reversed(found):
+        path = path[:start] + PERSON_MARK + path[end:]
+    return path
+
+
+def _likeliest(path: str, runs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A number may be an id by chance, as 1 is in wave_1 or in a date."""
+    periods = [match.span() for match in vocabulary.NUMBERED.finditer(path)]
+    runs = list(runs)
+    return [run for run in runs if not any(start <= run[0] < end for start, end in periods)] or runs

@@ -1,0 +1,151 @@
+"""Where readers declare what became of each file, column and row. What nobody declares stays unseen."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wearaudit.data.account import Column, Fate, Meaning, Role, Timing, Visits
+from wearaudit.formats import names
+from wearaudit.formats.sheets.sheet import Ints, Sheet, Source, Stack
+
+Sources = tuple[Source, ...]
+EMPTY = "It is empty."
+
+
+@dataclass(frozen=True)
+class Span:
+    """A source's rows as they went into the study: their step, whose they are, and their first and last time."""
+
+    step: int | None
+    people: tuple[str, ...]
+    first: int | None = None
+    last: int | None = None
+
+
+@dataclass
+class StackFates:
+    """What is known so far of one stack. `heights` and each array of `rows` count rows for each source."""
+
+    like: Sheet
+    sources: Sources
+    heights: Ints
+    columns: list[Column]
+    signals: bool
+    rows: dict[Fate, Ints] = field(default_factory=dict)
+    spans: dict[int, Span] = field(default_factory=dict)
+    timing: Timing = "undated"
+    visits: Visits | None = None
+
+
+@dataclass(frozen=True)
+class Original:
+    """A general table's own header, and whether an adapter gave its rows another shape."""
+
+    header: tuple[str, ...]
+    reshaped: bool
+
+
+class Fates:
+    """Declarations about files and stacks.
+
+    A stack is known by its `sources` tuple, which its parts and its subsets of rows share. Declarations about
+    one that was never opened, such as a file that an export's reader takes apart itself, are ignored.
+    """
+
+    def __init__(self) -> None:
+        self.files: dict[Path, tuple[Fate, str]] = {}
+        self.originals: dict[tuple[Path | None, str | None], Original] = {}
+        self.stacks: dict[int, StackFates] = {}
+        # By a measure's folded name, since these are settled over all tables.
+        self.missing_codes: dict[str, tuple[float, ...]] = {}
+        self.earliest_hours: dict[str, float] = {}
+
+    def list_files(self, paths: Iterable[Path]) -> None:
+        self.files |= dict.fromkeys(paths, ("unseen", ""))
+
+    def file(self, path: Path, fate: Fate, reason: str = "") -> None:
+        self.files[path] = (fate, reason)
+
+    def is_declared(self, path: Path) -> bool:
+        return self.files.get(path, ("unseen", "")) != ("unseen", "")
+
+    def open(self, stack: Stack, stated: Sequence[Meaning] = (), *, signals: bool = False) -> None:
+        """Begin a stack's account, with all that it holds unseen. `stated` says what its columns mean."""
+        columns = []
+        for place, (header, cells) in enumerate(zip(stack.header, stack.columns, strict=True)):
+            column = Column(header, stated=stated[place] if stated else Meaning())
+            columns.append(column if cells.count() else replace(column, fate="harmless", reason=EMPTY))
+        heights = _count_rows(stack.origin, stack.sources)
+        self.stacks[id(stack.sources)] = StackFates(stack.like, stack.sources, heights, columns, signals)
+
+    def of(self, sources: Sources) -> StackFates | None:
+        return self.stacks.get(id(sources))
+
+    def stated(self, stack: Stack, place: int) -> Meaning:
+        """What a codebook or the file says of a column."""
+        opened = self.of(stack.sources)
+        return opened.columns[place].stated if opened else Meaning()
+
+    def is_empty(self, stack: Stack, place: int) -> bool:
+        """Whether the column is empty in all the rows that the stack had at first."""
+        opened = self.of(stack.sources)
+        return opened is None or opened.columns[place].reason == EMPTY
+
+    def measures(self) -> dict[str, Column]:
+        """The first source of each measure or attribute so far, by its folded name."""
+        columns = [column for stack in self.stacks.values() for column in stack.columns]
+        return {names.fold(name): column for column in reversed(columns) for name in column.names}
+
+    def column(
+        self, stack: Stack, place: int, fate: Fate, role: Role | None = None, *, reason: str = ""
+    ) -> None:
+        """Declare a column that gives the study nothing."""
+        self.declare(stack, place, Column("", fate, role, reason=reason))
+
+    def declare(self, stack: Stack, place: int, column: Column) -> None:
+        """Declare all that is known of a column. Once audited, it can only turn out to be an identifier."""
+        if opened := self.of(stack.sources):
+            before = opened.columns[place]
+            if before.fate != "audited" or column.fate == "identifier":
+                opened.columns[place] = replace(column, header=before.header, stated=before.stated)
+
+    def rename(self, sources: Sources, new: Mapping[str, str]) -> None:
+        """Some audited columns have other names in the study than was declared."""
+        if opened := self.of(sources):
+            opened.columns = [
+                replace(c, name=new[c.name]) if c.name and c.name in new else c for c in opened.columns
+            ]
+
+    def rename_attribute(self, old: str, new: str) -> None:
+        if old != new:
+            for opened in self.stacks.values():
+                for i, column in enumerate(opened.columns):
+                    if column.role == "attribute" and names.fold(column.name or "") == names.fold(old):
+                        opened.columns[i] = replace(column, name=new)
+
+    def rows(self, sources: Sources, origin: NDArray[np.int32], fate: Fate) -> None:
+        """Declare some rows, given as their places in `sources`."""
+        if opened := self.of(sources):
+            opened.rows[fate] = opened.rows.get(fate, 0) + _count_rows(origin, sources)
+
+    def span(self, sources: Sources, source: int, span: Span) -> None:
+        if opened := self.of(sources):
+            opened.spans.setdefault(source, span)
+
+    def timing(self, stack: Stack, timing: Timing, visits: Visits | None = None) -> None:
+        if opened := self.of(stack.sources):
+            opened.timing, opened.visits = timing, visits
+
+    def extend(self, other: "Fates") -> None:
+        self.files |= other.files
+        self.originals |= other.originals
+        self.stacks |= other.stacks
+
+
+def _count_rows(origin: NDArray[np.int32], sources: Sources) -> Ints:
+    if len(sources) == 1:
+        return np.array([len(origin)])
+    return np.bincount(origin, minlength=len(sources))

@@ -1,0 +1,152 @@
+"""Missing-value codes, such as -99, and values that cannot be, are named and treated as missing."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from wearaudit.data.account import Meaning
+from wearaudit.data.arrays import Floats
+from wearaudit.formats import names
+from wearaudit.formats.notes import Log
+from wearaudit.formats.tables.part import Part
+
+# Well beyond any record in a day. Measures whose units differ between devices have only a floor.
+LIMITS: dict[str, tuple[float, float]] = {
+    "steps": (0, 300_000),
+    "calories": (0, 50_000),
+    "active_calories": (0, 50_000),
+    "floors": (0, 10_000),
+    "heart_rate": (0, 300),
+    "resting_heart_rate": (0, 250),
+    "breathing_rate": (0, 150),
+    "weight_kg": (0, 650),
+    "bmi": (0, 250),
+    **dict.fromkeys(("distance", "hrv", "intensity", "mets"), (0, np.inf)),
+    **{name: (0, 2 * 1_440) for name in names.MEASURES if name.endswith("_minutes")},
+}
+# What statistics packages, questionnaires and devices write for "no value".
+_NINES = [int(digit * width) for digit in "789" for width in range(2, 10)]
+_NEAR_NINES = [10**width - less for width in range(2, 7) for less in (2, 3)]
+_CODES = [
+    *(
+        sign * code
+        for code in (*_NINES, *_NEAR_NINES, 99.9, 999.9, 9_999.9, 99.99, 999.99)
+        for sign in (1, -1)
+    ),
+    *(-1, -7, -8, -9, 255, 32_767, -32_768, 65_535, 2**31 - 1, -(2**31), 2**32 - 1),
+]
+_FEWEST = 10  # ordinary values that must show what is ordinary
+_MANY_LEVELS = 10  # more than a rating scale has, on which -1 may be an answer
+_HEAP = 10  # times as common as any value near it
+_RARE = 0.05  # More values than this beyond a limit mean another unit, or added noise.
+_WILD = 1_000  # times the next smaller value
+_WILD_AMONG = 100  # values, of which at most one in so many is wild
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A measure's codes, and the limits of what is possible."""
+
+    codes: tuple[float, ...] = ()
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+
+def in_parts(parts: list[Part], log: Log) -> list[Part]:
+    """Each measure is judged over the whole study, since one person's file shows little."""
+    for folded, column in log.fates.measures().items():
+        held = [v for part in parts if (v := part.measure(folded)) is not None and v.dtype == pl.Float64]
+        if held and column.type in ("integer", "float"):
+            missing = find(held[0].name, pl.concat([values.alias("") for values in held]), column.stated)
+            if missing != Missing():
+                parts = [part.changed(folded, partial(remove, missing=missing, log=log)) for part in parts]
+    return parts
+
+
+def as_stated(column: pl.Series, stated: Meaning, log: Log) -> pl.Series:
+    """The column without the values that lie outside the limits that a codebook gives."""
+    return remove(column, Missing(limits=stated.limits), log) if stated.limits else column
+
+
+def find(name: str, column: pl.Series, stated: Meaning) -> Missing:
+    """What the values show to be codes or impossible. What a codebook states is not guessed."""
+    values = column.drop_nulls()
+    if values.is_empty():
+        return Missing()
+    known = LIMITS.get(name)
+    codes: tuple[float, ...] = ()
+    if (
+        stated.missing_codes is None
+        and (coded := values.is_in(pl.Series(_CODES, dtype=pl.Float64).implode())).any()
+    ):
+        candidates, counts = np.unique(values.filter(coded).to_numpy(), return_counts=True)
+        ordinary = values.filter(~coded).to_numpy()
+        low, high = stated.limits or (np.inf, -np.inf)
+        codes = tuple(
+            float(code)
+            for code, count in zip(candidates, counts, strict=True)
+            if not low <= code <= high and _is_code(code, count, ordinary, known)
+        )
+        values = (
+            values.filter(~values.is_in(pl.Series(codes, dtype=pl.Float64).implode())) if codes else values
+        )
+    return Missing(codes, _limits(values, known) if stated.limits is None else Missing().limits)
+
+
+def remove(column: pl.Series, missing: Missing, log: Log) -> pl.Series:
+    if column.dtype != pl.Float64:
+        return column
+    for code in missing.codes:
+        coded = (column == code).fill_null(False)
+        text = f"{{n}} value(s) of {code:.10g} in {{columns}} are taken as a missing-value code."
+        log.add("repaired", text, n=int(coded.sum()), columns=[column.name])
+        column = column.set(coded, None)
+    if missing.codes:
+        log.fates.missing_codes[names.fold(column.name)] = missing.codes
+    impossible = (~column.is_between(*missing.limits)).fill_null(False)
+    text = "{n} impossible value(s) became missing, in {columns}."
+    log.add("repaired", text, n=int(impossible.sum()), columns=[column.name])
+    return column.set(impossible, None)
+
+
+def _is_code(code: float, count: int, ordinary: Floats, known: tuple[float, float] | None) -> bool:
+    if known and not known[0] <= code <= known[1] and (code < 0 or np.all(ordinary <= known[1])):
+        return not np.any(ordinary < 0) or bool(code < 2 * ordinary.min())
+    if len(ordinary) < _FEWEST:
+        return code <= -99 and bool(np.all(ordinary >= 0))
+    low, high = ordinary.min(), ordinary.max()
+    if code < 0 <= low and code != -1:
+        return True
+    if code == -1 and low >= 0:
+        # A change or a score that ends at -1 comes to it by way of 1 and 0.
+        return len(np.unique(ordinary)) > _MANY_LEVELS and count > int(np.sum(ordinary <= 1))
+    gap = max(low - code, code - high)
+    if gap > abs(code) / 4:
+        # Twice is no chance, unless the values are few and far apart anyway.
+        return bool(gap > high - low or (count > 2 and gap > (high - low) / 2 and abs(code) >= 99))
+    if abs(code) < 999 or count < _HEAP:
+        return False
+    near = np.unique(ordinary[np.abs(ordinary - code) < abs(code) / 2], return_counts=True)[1]
+    return len(np.unique(ordinary)) > 5 * _MANY_LEVELS and count >= _HEAP * near.max(initial=1)
+
+
+def _limits(values: pl.Series, known: tuple[float, float] | None) -> tuple[float, float]:
+    """The limits that some values break, or none."""
+    numbers = values.to_numpy()
+    low, high = Missing().limits
+    if not len(numbers):
+        return low, high
+    if known:
+        few = max(1, _RARE * len(numbers))
+        low = known[0] if 0 < np.sum(numbers < known[0]) <= few < len(numbers) else low
+        high = known[1] if 0 < np.sum(numbers > known[1]) <= few < len(numbers) else high
+    sizes = np.abs(numbers)
+    # Were any wild, nearly all values would be far under the largest.
+    top = sizes.max()
+    if top and np.sum(sizes * _WILD > top) <= len(sizes) / _WILD_AMONG:
+        sizes = np.sort(sizes[sizes > 0])
+        tail = sizes[-(len(sizes) // _WILD_AMONG) - 1 :]
+        if len(jumps := np.flatnonzero(tail[1:] > _WILD * tail[:-1])):
+            low, high = max(low, -tail[jumps[0]]), min(high, tail[jumps[0]])
+    return float(low), float(high)
