@@ -17,7 +17,7 @@ from wearaudit.formats import shown_ids
 from wearaudit.parallel import Progress, Workers, run_all
 from wearaudit.samples import splits
 from wearaudit.samples.days import table_tracks
-from wearaudit.samples.twins import twin_notes
+from wearaudit.samples.twins import find_twins, join_twins, twin_notes
 from wearaudit.workflows.options import Options
 
 MAX_KNOWN_ROWS = 200_000  # of a table finer than a day; past it, every day is thinned alike
@@ -27,29 +27,29 @@ def study_tracks(
     study: Study, options: Options, progress: Progress | None, *, drop_zeros: bool = False, min_days: int = 1
 ) -> tuple[list[Track], list[Note]]:
     """Days, finer rows and episodes, as far as the study has them, and what was left out of them."""
-    tracks, notes = (
-        table_tracks(study, drop_zeros=drop_zeros, min_days=min_days) if study.tables else ([], [])
-    )
+    episodes, screened = None, list[Note]()
     if study.recordings:
         from wearaudit.samples.episodes import cut, episode_track
 
         tasks = [partial(cut, recording) for recording in study.recordings]
-        track, screened = episode_track(
-            study.recordings, run_all("Reading signals", tasks, options.jobs, progress)
-        )
-        notes += screened
-        if track:
-            tracks += _with_enough_days(track, min_days, notes)
+        cuts = run_all("Reading signals", tasks, options.jobs, progress)
+        episodes, screened = episode_track(study.recordings, cuts)
+    twins = find_twins(study, episodes)
+    if twins and episodes:
+        joined = [replace(r, person=twins.get(r.person, r.person)) for r in study.recordings]
+        episodes, screened = episode_track(joined, cuts)
+    notes = [*screened, *twin_notes(twins, shown_ids(study))]
+    study = join_twins(study, twins)
+    tracks: list[Track] = []
+    if study.tables:
+        tracks, left_out = table_tracks(study, drop_zeros=drop_zeros, min_days=min_days)
+        notes[:0] = left_out
+    if episodes:
+        tracks += _with_enough_days(episodes, min_days, notes)
     if any(ATTACKS[name].takes == "clips" for name in options.attacks) and (
         track := study_clips(study, "Finding gestures", options.jobs, progress)
     ):
         tracks += _with_enough_days(track, min_days, [])
-    notes += [
-        note
-        for track in tracks
-        if track.kind in ("days", "episodes")
-        for note in twin_notes(track, shown_ids(study))
-    ]
     if options.sessions:
         _named_sessions(tracks[-1].sessions if tracks else (), options)
     return tracks, notes
