@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from scipy.stats import binomtest
 
 from wearaudit.data.results import Attempt
 from wearaudit.risk.estimates import estimate, overall, worst
+from wearaudit.risk.linking import Linked
 
 
 def attempt(hits, people):
@@ -49,3 +52,25 @@ def test_nothing_is_below_unless_all_was_measured():
     assert overall([low], 0.09, 100, complete=False).outcome == "inconclusive"
     assert overall([], 0.09, 100, complete=True).outcome == "inconclusive"
     assert overall([low, high], 0.09, 100, complete=False).outcome == "exceeds"
+
+
+@pytest.mark.parametrize("hits", [0, 2])
+def test_what_two_of_many_could_suffer_is_at_most_their_share(hits):
+    few = replace(attempt(hits, 2), people=120, eligible=2)
+    scenario = worst([attempt(0, 120), few], 0.09)
+    assert scenario.outcome == "below"
+    assert scenario.rate == pytest.approx(hits / 120)
+    assert scenario.low <= scenario.rate
+
+
+def test_a_sample_or_the_only_measurement_is_never_capped():
+    sample = replace(attempt(50, 100), people=100_000, eligible=100_000)
+    assert worst([attempt(0, 100_000), sample], 0.09).rate == 0.5
+    assert worst([replace(attempt(0, 2), people=120, eligible=2)], 0.09).outcome == "inconclusive"
+
+
+def test_the_eligible_among_a_sample_are_an_upper_limit():
+    hits, everyone = np.array([1.0] * 10 + [np.nan] * 190), np.ones(200, bool)
+    census, sample = (Linked(10_000, np.arange(200), {}, None, everyone, n) for n in (200, 10_000))
+    assert census.eligible(hits) == 10
+    assert sample.eligible(hits) == pytest.approx(10_000 * binomtest(10, 200).proportion_ci().high, abs=1)

@@ -30,6 +30,7 @@ class Attempt(Estimate):
     split: str | None = None
     resolution: str | None = None
     column: str | None = None  # the one that is guessed, in the `attributes` scenario
+    eligible: int | None = None  # at most this many people have the data that it needs; None if all may
 
 
 @dataclass(frozen=True, kw_only=True)

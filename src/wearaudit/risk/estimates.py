@@ -59,20 +59,30 @@ def worst(
 
     The best of many attempts may be lucky, so each lower limit gets only its share of the tail. The upper
     limit needs no such care: the highest is at least that of the attempt which truly is the strongest.
+
+    An attempt that few people have the data for counts for no more than their share of the people whom
+    the other attempts cover: what 2 of 120 could suffer is at most 2 of 120.
     """
+    covered = max(attempt.eligible or attempt.people for attempt in attempts)
+
+    def capped(attempt: Attempt, rate: float) -> float:
+        return min(rate, (attempt.eligible or covered) / covered)
+
+    tail = TAIL / (among or len(attempts))
     low = max(
-        lower_limit(a.rate, effective(a.rate, a.targets, a.known == MATCHED), TAIL / (among or len(attempts)))
+        capped(a, lower_limit(a.rate, effective(a.rate, a.targets, a.known == MATCHED), tail))
         for a in attempts
     )
-    high = max(attempt.high for attempt in attempts)
+    high = max(capped(attempt, attempt.high) for attempt in attempts)
     outcome: Outcome | None = None
     if max_risk is not None:
         outcome = (
             "exceeds" if low > max_risk else "below" if high <= max_risk and complete else "inconclusive"
         )
     # Among equals the first is named, so attempts are listed from the least that an attacker knows.
-    strongest = max(attempts, key=lambda attempt: round(attempt.rate, 12))
-    return replace(Scenario(**vars(strongest), outcome=outcome, attempts=tuple(attempts)), low=low, high=high)
+    strongest = max(attempts, key=lambda attempt: round(capped(attempt, attempt.rate), 12))
+    scenario = Scenario(**vars(strongest), outcome=outcome, attempts=tuple(attempts))
+    return replace(scenario, rate=capped(strongest, strongest.rate), low=low, high=high)
 
 
 def overall(scenarios: Iterable[Scenario], max_risk: float, people: int, *, complete: bool) -> Verdict:

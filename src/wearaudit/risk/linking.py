@@ -1,5 +1,6 @@
 """One attack on one split, from fitting to each target's ranks."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from wearaudit.data.arrays import Bools, Floats, Ints, slices
 from wearaudit.data.samples import Samples, Split
 from wearaudit.data.study import DAY
 from wearaudit.parallel import Workers, run_all
+from wearaudit.risk.estimates import upper_limit
 from wearaudit.risk.ranks import credit, mean_by_target, rank_runs
 from wearaudit.risk.shortlist import rank_shortlisted
 
@@ -62,10 +64,18 @@ class Linked:
     ranks: Ranks
     totals: Any  # targets x people
     sampled: Bools
+    testable: int  # the people with known samples, of whom the `sampled` are a random choice
 
     def hits(self, amount: Amount) -> Floats:
         """Each target's share of hits; NaN where less than `amount` of them is known."""
         return mean_by_target(self.ranks[amount], credit)
+
+    def eligible(self, hits: Floats) -> int:
+        """At most how many people could have been targets, as those with these `hits` were."""
+        found, sampled = int(np.sum(~np.isnan(hits), where=self.sampled)), int(self.sampled.sum())
+        if sampled == self.testable:
+            return found
+        return math.ceil(upper_limit(found / sampled, sampled) * self.testable)
 
     def common(self, amount: Amount) -> bool:
         """Whether most targets have this much. A rate on the others would describe different people."""
@@ -120,7 +130,7 @@ def link(
     ranks = {amount: [own for part, _ in done for own in part[amount]] for amount in amounts}
     parts = [totals for _, totals in done]
     totals = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-    return Linked(people, targets, ranks, totals, np.isin(targets, sampled))
+    return Linked(people, targets, ranks, totals, np.isin(targets, sampled), len(everyone))
 
 
 @dataclass(frozen=True)

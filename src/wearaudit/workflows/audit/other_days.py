@@ -43,6 +43,7 @@ class Run:
 
     def attempt(self, known: str, hits: Floats) -> Attempt:
         plan, rate = self.plan, estimate(hits, self.linked.people, matched=known == MATCHED)
+        rate["eligible"] = self.linked.eligible(hits)
         return Attempt(attack=plan.attack, split=plan.split, known=known, resolution=plan.resolution, **rate)
 
     def hits(self, *, narrowed: bool = False) -> Iterator[tuple[str, Floats]]:
