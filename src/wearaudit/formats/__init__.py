@@ -1,8 +1,17 @@
 """Files to a `Study`."""
 
+from wearaudit.formats.identifiers.leaks import find_leaks
 from wearaudit.formats.identifiers.masking import shown_ids
 from wearaudit.formats.reading import read, read_frame
 from wearaudit.formats.selection import resolve_columns, select_columns
 from wearaudit.formats.tables.timestamps import on_same_clocks
 
-__all__ = ["on_same_clocks", "read", "read_frame", "resolve_columns", "select_columns", "shown_ids"]
+__all__ = [
+    "find_leaks",
+    "on_same_clocks",
+    "read",
+    "read_frame",
+    "resolve_columns",
+    "select_columns",
+    "shown_ids",
+]

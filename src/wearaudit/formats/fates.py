@@ -99,6 +99,15 @@ class Fates:
         columns = [column for stack in self.stacks.values() for column in stack.columns]
         return {names.fold(name): column for column in reversed(columns) for name in column.names}
 
+    def holding(self, name: str) -> list[str]:
+        """The files that gave the study a measure or an attribute."""
+        stacks = (
+            s
+            for s in self.stacks.values()
+            if any(names.fold(name) == names.fold(c.name or "") for c in s.columns)
+        )
+        return [str(source) for stack in stacks for source in stack.sources]
+
     def column(
         self, stack: Stack, place: int, fate: Fate, role: Role | None = None, *, reason: str = ""
     ) -> None:

@@ -9,7 +9,7 @@ from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.study import Study, Table
 from wearaudit.formats import accounting, clock, contents, names
 from wearaudit.formats.found import Found, Hints
-from wearaudit.formats.identifiers import fields, masking
+from wearaudit.formats.identifiers import fields, masking, personal
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import owners, person_pattern
 from wearaudit.formats.persons.exports import name_exports
@@ -156,6 +156,7 @@ def _on_the_clock(tracks: list[Track], zone: str | None, log: Log) -> list[Track
 
 def _finish(study: Study, columns: Sequence[str] | None, where: list[str], root: Path, log: Log) -> Study:
     fields.in_ids(study.people, where, log)
+    study = personal.take_out(study, log)
     study, renamed = masking.mask_names(study, log)
     account = accounting.close(study, log, root, renamed)
     study = replace(study, notes=log.notes(), identifiers=log.finds.identifiers(), account=account)

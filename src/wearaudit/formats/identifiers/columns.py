@@ -83,7 +83,7 @@ def _filled(column: pl.Series) -> pl.Series:
 def _by_name(name: str, column: pl.Series, header: Collection[str]) -> IdentifierKind | None:
     """A name is believed if the values can be of its kind: `email` may as well count the day's messages."""
     kind = rules.by_name(name)
-    if names.key(name) == "long" and any(names.key(other) in ("lat", "latitude") for other in header):
+    if kind is None and _is_coordinate(name, column, header):
         kind = "place"
     if kind is None or column.dtype == pl.Boolean:
         return None
@@ -98,6 +98,24 @@ def _by_name(name: str, column: pl.Series, header: Collection[str]) -> Identifie
         "time code": r"\d{5}",
     }
     return kind if text.str.contains(needs.get(kind, ".")).any() else None
+
+
+def _is_coordinate(name: str, column: pl.Series, header: Collection[str]) -> bool:
+    """A "lat" may be a latency and a "long" a length, so each needs the other, or else degrees with decimals."""
+    words = set(names.words(name))
+    latitude, longitude = (
+        {"lat", "lats", "latitude", "latitud", "breite"},
+        {"lon", "long", "lng", "longitud", "länge"},
+    )
+    if not words & (latitude | longitude):
+        return False
+    rest = words - latitude - longitude
+    partner = longitude if words & latitude else latitude
+    if any(partner & (others := set(names.words(other))) and others - partner == rest for other in header):
+        return True
+    degrees = column.head(_GLANCE).cast(pl.Float64, strict=False).drop_nulls()
+    fine = 2 * (degrees != degrees.round(2)).sum() > len(degrees) and (degrees.abs() <= 180).all()
+    return bool(fine and words & {"lat", "lon", "lng"} and not words & {"sleep", "rem", "onset", "flexion"})
 
 
 def _by_content(
@@ -123,9 +141,11 @@ def _by_content(
         return "free text"
     if kind := _by_form(text):
         return kind
+    if text.str.contains(rules.OWNED_DEVICE).any():
+        return "name"
     if 2 * text.str.contains(rules.PLACE).sum() >= len(text):
         return "place"
-    if wordy and len(text) > 1 and _are_names(text) and _one_each(column, person):
+    if wordy and len(text) > 1 and _are_names(text) and _one_each(column, person, slips=int(len(text) > 2)):
         return "name"
     return "time code" if _encode_times(name, column, time) else None
 
@@ -137,10 +157,14 @@ def _occasions(column: pl.Series, person: NDArray[np.uint32]) -> int:
     return people if people > 1 and frame.n_unique() == people else frame.height
 
 
-def _one_each(column: pl.Series, person: NDArray[np.uint32]) -> bool:
+def _one_each(column: pl.Series, person: NDArray[np.uint32], slips: int = 0) -> bool:
     """Whether people keep one value, and hardly any two share theirs."""
     frame = pl.DataFrame({"person": person, "value": column}).drop_nulls().unique()
-    return frame.height == frame["person"].n_unique() and frame["value"].n_unique() >= 0.8 * frame.height
+    # A misspelling gives someone a second value.
+    return (
+        frame.height <= 1.1 * frame["person"].n_unique() + slips
+        and frame["value"].n_unique() >= 0.8 * frame.height
+    )
 
 
 def _are_names(text: pl.Series) -> bool:

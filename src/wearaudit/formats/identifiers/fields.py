@@ -13,6 +13,7 @@ from wearaudit.formats.storage import files
 _EMPTY = {"", "x", "na", "null", "none", "unknown", "notset", "notes"}
 # After another word these may be a file's name or a place in memory.
 _VAGUE = ("name", "address", "id")
+_CHANCE = 0.1  # of the ids
 _LABELLED = re.compile(r"(?:^|[,;|#])\s*([^\W\d][\w .'-]{0,40}?)\s*[:=]\s*([^,;|]*)")
 _ABOUT = re.compile(r"\b(?:for|of) ((?:[A-Z][^\W\d_]+[ -]){1,2}[A-Z][^\W\d_]+)")
 
@@ -96,7 +97,14 @@ def identifying(people: Collection[str], *, called_names: bool = False) -> list[
             rules.is_full_name(person) or (called_names and re.fullmatch(r"\D{3,}", person))
         ):
             found.append(("name", person))
-    return found
+    # Among many random ids, a few look like a serial or like a name without a space by chance.
+    doubtful = [
+        (kind, value)
+        for kind, value in found
+        if kind == "device serial" or (kind == "name" and " " not in value)
+    ]
+    by_chance = not called_names and len(doubtful) < _CHANCE * len(people)
+    return [one for one in found if one not in doubtful] if by_chance else found
 
 
 def in_ids(people: Collection[str], where: Iterable[str], log: Log, *, called_names: bool = False) -> None:

@@ -19,7 +19,15 @@ PHONE = (
 PLACE = (
     r"-?\d{1,2}\.\d{4,} ?[,; ] ?-?\d{1,3}\.\d{4,}|\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b"
     r"|\b\d{1,5}[a-z]?,? (?:[A-Z][\w']+ ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Boulevard|Blvd|Way)\b"
+    r"|\d{1,2}° ?\d{1,2}['\u2032.][^NS]{0,12}[NS]\b"
     r"|(?i:\w(?:stra(?:ss|ß)e|str\.|straat|gatan?|veien) \d)"
+)
+_DEVICE = (
+    r"(?:Apple\s?Watch|iPhone|iPad|iPod|Watch|Phone|Fitbit|Galaxy|Pixel|Garmin|Oura|Ring|Band|AirPods|Mac)"
+)
+# A device that is called after its owner, as phones are when they are set up.
+OWNED_DEVICE = (
+    rf"(?i:\S['\u2019]s?\s(?:\S+\s)?{_DEVICE}\b)|{_DEVICE}\s(?:von|de|di|van|do|da|od|of)\s[A-ZÀ-Þ]"
 )
 # Forms that give an identifier away wherever they stand.
 FORMS: dict[IdentifierKind, str] = {
@@ -41,6 +49,7 @@ _NAMES: dict[IdentifierKind, str] = {
     "device serial": f".*serial(?:{_NUMBER}|code|id)?|sn|imei|udid|(?:mac|ip)(?:address)?"
     f"|(?:device|watch|tracker|sensor|wire|fitbit|monitor)(?:id|sn|uuid|{_NUMBER})",
     "place": "(?:home|work|gps|start|end|location|position)?(?:lat|latitude|lon|lng|longitude)(?:deg|degrees|e7)?"
+    "|.*(?:latitud|longitude|breitengrad|l(?:ä|ae)ngengrad|breedtegraad|lengtegraad|easting|northing|geohash)(?!inal).*"
     "|(?:gps|start|end|position)long|gps|(?:gps|geo)?(?:coordinates|coords)|latlon|latlng|latlong|geolocation"
     r"|(?:home|work|postal|street|mailing)?(?:address(?:line)?\d?|street|city|town|village|zip\d?|zipcode"
     "|postcode|postalcode)|plz|birthplace|placeofbirth|cityofresidence",
@@ -51,6 +60,7 @@ _NAMES: dict[IdentifierKind, str] = {
 }
 _BY_NAME = {kind: re.compile(f"{_WHOSE}(?:{pattern})") for kind, pattern in _NAMES.items()}
 _NAME_WORD = re.compile(r"[^\W\d_]+(?:['\u2019][^\W\d_]+)?")
+_JOINED_NAME = re.compile(r"(?:(?:Mc|O'?)?[A-ZÀ-Þ][a-zß-ÿ]{2,}){2,3}")
 _NO_NAME = frozenset(
     f"{names.PERSON_WORDS} id sub participants subjects people data dataset export raw merged daily hourly minute "
     "intraday summary activity sleep heart rate weight score log fitbit garmin oura apple health watch csv json "
@@ -77,9 +87,11 @@ def is_full_name(text: str) -> bool:
     # A name is written in one way, whereas "ECG_Resting" and "Wrist_test" are labels.
     if "_" in text and len({(word.islower(), word.isupper()) for word in words if len(word) > 1}) > 1:
         return False
-    words = (
-        names.words(text) if len(words) == 1 and text[0].isupper() else [word.casefold() for word in words]
-    )
+    joined = len(words) == 1 and _JOINED_NAME.fullmatch(text)
+    words = names.words(text) if joined else [word.casefold() for word in words]
+    # Random letters seldom have a vowel in every word.
+    if any(len(word) > 2 and word.isascii() and not re.search("[aeiouy]", word) for word in words):
+        return False
     plain = not any(word in _NO_NAME or names.canonical(word) for word in words)
     return plain and len(words) <= 4 and sum(len(word) > 1 for word in words) >= 2
 

@@ -16,7 +16,8 @@ NUMBERED = re.compile(
 # Names that are also English words, and the words of tables, devices and a release's own paperwork.
 _ORDINARY = frozenset(
     f"""{names.PERSON_WORDS}
-    about above active activity after alpha amber android angel apple april area art august autumn back
+    about above active activity after alpha amber android angel apple
+    applewatch galaxywatch pixelwatch ouraring april area art august autumn back
     baker ball band bank banks base baseline bath bed bell below best beta big bill bird bishop black
     blank block blue body bond book both box bridge bright brook brown burn burns bush camp cannot care
     carry case cash chance change charge chase check child church city class clay clear cliff close code
