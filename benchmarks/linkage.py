@@ -7,7 +7,7 @@ import wearaudit
 from wearaudit.attacks.likelihood import likelihood
 from wearaudit.samples.days import day_samples
 from wearaudit.samples.splits import halves
-from wearaudit.workflows.audit.maybe_absent import guess
+from wearaudit.scenarios.maybe_absent import guess
 
 FILTERS = {"drop_zeros": True, "min_days": 20}
 

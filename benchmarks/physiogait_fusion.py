@@ -16,9 +16,8 @@ from wearaudit.attacks.episodes import QUALITY, sensors
 from wearaudit.formats import read
 from wearaudit.risk.ranks import credit, rank_runs
 from wearaudit.samples.clips import clip, clip_track
+from wearaudit.samples.dividing import divide
 from wearaudit.samples.episodes import cut, episode_track
-from wearaudit.workflows.options import check_options
-from wearaudit.workflows.tracks import divide
 
 CASES = (("stress-predict", "halves"), ("hongn", "days"), ("cogwear", "days"))
 AMOUNTS = {"1 episode": 1, "1 minute": 6, "all": 0}
@@ -88,7 +87,7 @@ def show(label, scores, known, against=None):
 if __name__ == "__main__":
     for name, how in CASES:
         episodes, clips = tracks(name)
-        split, _ = divide(episodes, how, check_options())
+        split, _ = divide(episodes, how, 0)
         print(f"{name}, {how}: {np.count_nonzero(split.known.counts)} targets among {split.release.people}")
         default = sensors(split.release, seed=0)(split.known.values)
         show("sensors", default, split.known)

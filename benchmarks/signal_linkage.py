@@ -10,16 +10,17 @@ import wearaudit
 from wearaudit.attacks.episodes import sensors
 from wearaudit.data.recording import Recording, Signal
 from wearaudit.risk.linking import ALL, link
+from wearaudit.samples.dividing import divide
 from wearaudit.samples.episodes import cut, episode_track
 from wearaudit.workflows.audit import other_days
 from wearaudit.workflows.options import check_options
-from wearaudit.workflows.tracks import divide, study_tracks
+from wearaudit.workflows.tracks import sample_study
 
 HAND_ACTIVITIES = "FGHIJKLOPQRS"
 
 
 def track_of(source, **reading):
-    return study_tracks(wearaudit.read(source, **reading), check_options(), None)[0][-1]
+    return sample_study(wearaudit.read(source, **reading), check_options(), None)[0].tracks[-1]
 
 
 def wisdm():
@@ -68,7 +69,7 @@ def main():
     stress = track_of(data / "stress-predict")
     show("stress-predict, `random`", stress, "random")
     show("stress-predict, `halves`", stress, "halves")
-    split = divide(stress, "halves", check_options())[0]
+    split = divide(stress, "halves", 0)[0]
     shuffled = replace(split.release, values=np.random.default_rng(0).permutation(split.release.values))
     amounts = other_days.amounts(stress)
     linked = link(sensors, replace(split, release=shuffled), amounts, seed=0)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import wearaudit
 from wearaudit.cli import app
 from wearaudit.protections.recipe import RecipeFile
-from wearaudit.workflows.audit.context import read_context
+from wearaudit.workflows.context import read_context
 from wearaudit.workflows.settings import read_toml
 
 ROOT = Path(__file__).parents[1]

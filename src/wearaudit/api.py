@@ -19,11 +19,11 @@ from wearaudit.data.results import DEFAULT_MAX_RISK, Results
 from wearaudit.data.study import Note
 from wearaudit.parallel import Progress, connected
 from wearaudit.report import audit_words, files, protection_words, words
-from wearaudit.workflows.audit.context import read_context
 from wearaudit.workflows.audit.run import run_audit
-from wearaudit.workflows.audit.sampled import sample_study
+from wearaudit.workflows.context import read_context
 from wearaudit.workflows.inspect import run_inspection
 from wearaudit.workflows.options import Names, check_options, listed
+from wearaudit.workflows.original import take_original
 from wearaudit.workflows.sources import read, source_paths
 
 PathLike = str | os.PathLike[str]
@@ -135,12 +135,12 @@ def audit(
             on_read(study.notes)
         if out is not None:
             aside.submit(import_module, "wearaudit.report.html")  # slow to import, and needed only at the end
-        sampled = sample_study(
+        original = take_original(
             study, options, progress, drop_zeros=drop_zeros, min_days=min_days, sensitive=listed(sensitive)
         )
         del source, study  # frees the tables, unless the caller holds them
-        results, risks = run_audit(sampled, options, recipient, progress)
-    result = Audit(**vars(results), per_person=risks, screened=sampled.screened)
+        results, risks = run_audit(original, recipient, progress, drop_zeros=drop_zeros, min_days=min_days)
+    result = Audit(**vars(results), per_person=risks, screened=original.screened)
     if out is not None:
         result.save(out)
     if per_person is not None:

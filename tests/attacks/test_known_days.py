@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wearaudit
+from wearaudit.attacks.descriptions import LookAlikes
 from wearaudit.attacks.known_days import CAP, DayMatcher, as_posted, draw_trials
-from wearaudit.attacks.took_part import look_alikes
+from wearaudit.attacks.took_part import descriptions
+from wearaudit.data.samples import Track
 from wearaudit.risk.ranks import credit
 from wearaudit.samples.days import day_samples
 
@@ -77,8 +79,10 @@ def test_posts_round_to_1000_steps_and_100_kcal(samples_of):
 
 def test_look_alikes_share_start_length_and_measures(samples_of):
     full, partial = [[1, 1]] * 3, [[1, np.nan]] * 3
-    sizes = look_alikes(samples_of([full, full, partial, full[:2], full], first_days=[0, 0, 0, 0, 9]))
-    assert {known: np.bincount(groups)[groups].tolist() for known, groups in sizes.items()} == {
+    samples = samples_of([full, full, partial, full[:2], full], first_days=[0, 0, 0, 0, 9])
+    described = descriptions(Track("days", "day", 86_400, list("abcde"), samples))
+    hits = {known: LookAlikes(facts, facts, np.arange(5)).hits() for known, facts in described.items()}
+    assert {known: (1 / share).round().tolist() for known, share in hits.items()} == {
         "start date": [4, 4, 4, 4, 1],
         "start date and length": [3, 3, 3, 1, 1],
         "length and measures": [3, 3, 1, 1, 3],

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wearaudit.data.arrays import Floats, Ints, compiled, slices, spreads
+from wearaudit.data.arrays import Floats, Ints, compiled, ranges, slices, spreads
 from wearaudit.data.samples import Samples
 from wearaudit.data.study import DAY
 
@@ -29,6 +29,16 @@ class Trials:
     bounds: Ints
     rows: Ints
 
+    def for_records(self, owner: Ints) -> "Trials":
+        """Each person's trials once for each of their records, where record r is that of `owner[r]`."""
+        first, stop = np.searchsorted(self.owner, owner), np.searchsorted(self.owner, owner, "right")
+        trials = ranges(first, stop - first)
+        lengths = np.diff(self.bounds)[trials]
+        record = np.arange(len(owner)).repeat(stop - first)
+        return Trials(
+            record, np.append(0, np.cumsum(lengths)), self.rows[ranges(self.bounds[trials], lengths)]
+        )
+
 
 def draw_trials(
     samples: Samples, targets: Ints, days: int, draws: int, *, consecutive: bool, seed: int
@@ -48,15 +58,15 @@ def draw_trials(
     return Trials(np.array(owner), np.cumsum([0, *map(len, sets)]), np.concatenate(sets))
 
 
-def as_posted(samples: Samples) -> Samples:
+def as_posted(samples: Samples, like: Samples | None = None) -> Samples:
     """The daily values alone, rounded to the power of ten nearest a fifth of their standard deviation.
 
-    That is typically 1,000 steps and 100 kcal.
+    That is typically 1,000 steps and 100 kcal. The deviations may be those of other samples, `like` these.
     """
     daily = [j for j, feature in enumerate(samples.features) if not feature.detail]
     daily = daily or list(range(len(samples.features)))
     features, values = tuple(samples.features[j] for j in daily), samples.values[:, daily]
-    unit = 10 ** np.round(np.log10(_spread(values) / 5))
+    unit = 10 ** np.round(np.log10(_spread((like or samples).values)[daily] / 5))
     unit[[feature.category for feature in features]] = 1
     values /= unit
     values.round(out=values)
@@ -104,12 +114,6 @@ class DayMatcher:
         index = (self.key, self.key_row, self.release.person, self._along(held[0]))
         shuffled = np.random.default_rng(0).permutation(self.release.people)
         return _rank(release, index, held, trials.owner, values, shuffled, dated, consecutive)
-
-    def distances(self, known: Samples, trials: Trials, *, dated: bool, consecutive: bool) -> Floats:
-        """Trials x people, for a release in which no one record is the owner's. Only the least are exact."""
-        release = (self.points, self.release.time, self.release.bounds)
-        held = (self._points(known.values[trials.rows]), known.time[trials.rows], trials.bounds)
-        return _distances(release, held, dated, consecutive)
 
 
 def _spread(values: Floats) -> Floats:
@@ -166,17 +170,6 @@ def _distance(
         if total > limit:
             break
     return total
-
-
-@compiled
-def _distances(release: Days, held: Days, dated: bool, consecutive: bool) -> Floats:
-    out = np.empty((len(held[2]) - 1, len(release[2]) - 1))
-    for t in range(len(out)):
-        limit = np.inf
-        for p in range(out.shape[1]):
-            out[t, p] = _distance(release, p, held, t, dated, consecutive, limit)
-            limit = min(limit, out[t, p] * (1 + 1e-6))
-    return out
 
 
 @compiled

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from wearaudit.attacks import episodes, votes
 from wearaudit.attacks.base import Attack
+from wearaudit.attacks.centroid import centroid
 from wearaudit.attacks.deep import DEEP_ATTACKS
 from wearaudit.attacks.intraday import intraday
 from wearaudit.attacks.likelihood import likelihood
@@ -20,6 +21,7 @@ class Entry:
 ATTACKS = {
     "likelihood": Entry(likelihood, "days", default=True),
     "knn": Entry(votes.knn, "days", default=True),
+    "centroid": Entry(centroid, "days"),
     "forest": Entry(votes.forest, "days"),
     "svm": Entry(votes.svm, "days"),
     "kde": Entry(votes.kde, "days"),
@@ -29,4 +31,12 @@ ATTACKS = {
     "linear": Entry(episodes.linear, "episodes"),
     **{name: Entry(fit, "clips") for name, fit in DEEP_ATTACKS.items()},
 }
-DEFAULT_ATTACKS = tuple(name for name, entry in ATTACKS.items() if entry.default)
+
+
+def default_attacks() -> tuple[str, ...]:
+    return tuple(name for name, entry in ATTACKS.items() if entry.default)
+
+
+def release_attacks() -> tuple[str, ...]:
+    """Those that guard a release: the default ones, and the nearest mean, which sees through added noise."""
+    return *default_attacks(), "centroid"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wearaudit.data.arrays import Ints
-from wearaudit.data.samples import Samples
+from wearaudit.data.arrays import Floats
+from wearaudit.data.samples import Track
 from wearaudit.data.study import DAY
 
 KNOWLEDGE = {
@@ -12,22 +12,44 @@ KNOWLEDGE = {
     "length and measures": ("length", "measures"),
     "start date, length and measures": ("start", "length", "measures"),
 }
+SIGNAL_KNOWLEDGE = {
+    "gaps between recordings": ("gaps",),
+    "recordings' lengths": ("lengths",),
+    "recordings' lengths, gaps and measures": ("lengths", "gaps", "measures"),
+}
+MEASURE_WEIGHT = 7  # a measure that is missing counts as much as dates that are a week out
+MAX_RECORDINGS = 8  # of a person: the longest, and the longest gaps
 
 
-def look_alikes(release: Samples) -> dict[str, Ints]:
-    """For each kind of knowledge, a number for each person that is shared by all who fit their description."""
-    first, last = (end.reduceat(release.time, release.bounds[:-1]) // DAY for end in (np.minimum, np.maximum))
+def descriptions(track: Track) -> dict[str, Floats]:
+    """For each kind of knowledge, the facts that it holds about each person: people x facts."""
+    samples = track.samples
+    starts = samples.bounds[:-1]
+    first = np.minimum.reduceat(samples.time, starts) // DAY
+    last = np.maximum.reduceat(samples.time, starts) // DAY
+    # Parts of a profile are left out: staff know who had a device, not the hours in which it was worn.
+    present = ~np.isnan(samples.values)[:, [not feature.family for feature in samples.features]]
     facts = {
         "start": first,
         "length": last - first,
-        # Parts of a profile are left out: staff know who had a device, not the hours in which it was worn.
-        "measures": np.logical_or.reduceat(
-            ~np.isnan(release.values)[:, [not feature.family for feature in release.features]],
-            release.bounds[:-1],
-        ),
+        "measures": MEASURE_WEIGHT * np.logical_or.reduceat(present, starts),
     }
-    groups: dict[str, Ints] = {}
-    for knowledge, names in KNOWLEDGE.items():
-        described = np.column_stack([facts[name] for name in names])
-        groups[knowledge] = np.unique(described, axis=0, return_inverse=True)[1]
-    return groups
+    knowledge = KNOWLEDGE
+    if samples.recording is not None:
+        facts["lengths"], facts["gaps"] = _lengths_and_gaps(track)
+        knowledge = KNOWLEDGE | SIGNAL_KNOWLEDGE
+    return {known: np.column_stack([facts[name] for name in names]) for known, names in knowledge.items()}
+
+
+def _lengths_and_gaps(track: Track) -> tuple[Floats, Floats]:
+    """In whole seconds and the longest first, since a release may put recordings in another order."""
+    samples = track.samples
+    assert samples.recording is not None
+    lengths, gaps = np.zeros((2, samples.people, MAX_RECORDINGS))
+    spans = np.array(track.spans)
+    for person, recordings in enumerate(np.split(samples.recording, samples.bounds[1:-1])):
+        start, stop = spans[np.unique(recordings)].T
+        for facts, seconds in (lengths, stop - start), (gaps, np.diff(np.sort(start))):
+            longest = np.sort(seconds.round())[::-1][:MAX_RECORDINGS]
+            facts[person, : len(longest)] = longest
+    return lengths, gaps

@@ -11,6 +11,10 @@ class NotApplicableError(Exception):
     """An attack, split or scenario that has no meaning for these data. It blocks no verdict."""
 
 
+class NotMeasuredError(Exception):
+    """A measurement that applies and could not be made. It rules out `below`."""
+
+
 def check_choice(option: str, given: str, allowed: Collection[str]) -> str:
     """Return the allowed spelling of `given`, or say what `option` allows."""
     choice = given.strip().lower().replace("_", "-")

@@ -29,7 +29,10 @@ class Attempt(Estimate):
     known: str
     split: str | None = None
     resolution: str | None = None
-    column: str | None = None  # the one that is guessed, in the `attributes` scenario
+    column: str | None = None  # the one that is guessed, in the `attributes` and `inference` scenarios
+    attacker: str | None = None  # how they treated their own data; None if not at all
+    participants: float | None = None  # in `membership` and `inference`, the rate is this share less the next
+    outsiders: float | None = None
     eligible: int | None = None  # at most this many people have the data that it needs; None if all may
 
 

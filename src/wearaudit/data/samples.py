@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+import polars as pl
 
 from wearaudit.data.arrays import Bools, Floats, Ints, ranges
 from wearaudit.data.recording import Recording
@@ -89,10 +90,54 @@ class Samples:
         rows = ranges(self.bounds[people], counts)
         return replace(self.take(rows), people=len(people), person=np.arange(len(people)).repeat(counts))
 
+    def repeated(self, people: Ints) -> Self:
+        """New person n has the rows of `people[n]`, who may come in any order and again; none for -1."""
+        if np.array_equal(people, np.arange(self.people)):
+            return self
+        counts = np.where(people >= 0, self.counts[people], 0)
+        rows = ranges(self.bounds[people], counts)
+        return replace(self.take(rows), people=len(people), person=np.arange(len(people)).repeat(counts))
+
+    def followed_by(self, others: "Samples") -> Self:
+        """With other people after these."""
+        recording = None
+        if self.recording is not None and others.recording is not None:
+            recording = np.append(self.recording, others.recording + self.recording.max() + 1)
+        return replace(
+            self,
+            people=self.people + others.people,
+            person=np.append(self.person, others.person + self.people),
+            time=np.append(self.time, others.time),
+            values=np.vstack([self.values, others.with_features(self.features).values]),
+            recording=recording,
+        )
+
     def of_columns(self, columns: Collection[str]) -> Self:
         """The features that are made from these columns alone."""
         kept = [j for j, feature in enumerate(self.features) if set(feature.columns) <= set(columns)]
         return replace(self, values=self.values[:, kept], features=tuple(self.features[j] for j in kept))
+
+    def with_features(self, features: tuple[Feature, ...]) -> Self:
+        """The same rows with the `features` of other samples, and their codes. What these lack is missing."""
+        if [(f, f.levels) for f in features] == [(f, f.levels) for f in self.features]:
+            return self
+        place = {feature: j for j, feature in enumerate(self.features)}
+        values = np.full((len(self), len(features)), np.nan, self.values.dtype)
+        for j, feature in enumerate(features):
+            if feature in place:
+                values[:, j] = self.values[:, place[feature]]
+                if feature.levels:
+                    values[:, j] = _recoded(
+                        values[:, j], self.features[place[feature]].levels, feature.levels
+                    )
+        return replace(self, values=values, features=features)
+
+
+def _recoded(codes: Floats, levels: tuple[str, ...], wanted: tuple[str, ...]) -> Floats:
+    """Codes into `levels` as codes into `wanted`. Levels that it lacks are numbered after its own."""
+    number = {level: code for code, level in enumerate(dict.fromkeys(wanted + levels))}
+    new_code = np.array([*(number[level] for level in levels), np.nan])
+    return new_code[np.nan_to_num(codes, nan=-1).astype(int)]
 
 
 # A table's days; the rows of a finer table; pieces of signal as features; pieces of signal as they were sampled.
@@ -110,6 +155,7 @@ class Track:
     samples: Samples
     sessions: tuple[str, ...] = ()  # of each recording
     recordings: tuple[Recording, ...] = ()
+    spans: tuple[tuple[float, float], ...] = ()  # when each recording starts and stops, before any screening
 
     @property
     def signals(self) -> bool:
@@ -119,19 +165,41 @@ class Track:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for feature in self.samples.features for name in feature.columns))
 
+    def of_people(self, people: Ints) -> Self:
+        return replace(self, ids=[self.ids[p] for p in people], samples=self.samples.of_people(people))
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """A study or a release as the attacks take it. Each id in `twins` is counted as the one that it maps to."""
+
+    tracks: list[Track]
+    attributes: pl.DataFrame | None
+    twins: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return sorted({person for track in self.tracks for person in track.ids})
+
 
 @dataclass(frozen=True)
 class Split:
-    """A release, and other samples of the same people that the attacker knows. They share no sample."""
+    """A release, and other samples of the same people that the attacker knows. They share no sample.
+
+    That is checked unless the sides were `remade` after a split that was checked, and may have other times.
+    """
 
     name: str
     release: Samples
     known: Samples
+    remade: bool = False
 
     def of_people(self, people: Ints) -> Self:
         return replace(self, release=self.release.of_people(people), known=self.known.of_people(people))
 
     def __post_init__(self) -> None:
+        if self.remade:
+            return
         released, known = (
             (s.person if s.recording is None else s.recording).astype(np.int64) << 40 | s.time & (1 << 40) - 1
             for s in (self.release, self.known)

@@ -14,9 +14,9 @@ from wearaudit.data.samples import Samples, Split, Track
 from wearaudit.formats import read
 from wearaudit.papers.given import labels
 from wearaudit.parallel import Progress
+from wearaudit.samples.dividing import divide
 from wearaudit.samples.splits import recording_days
-from wearaudit.workflows.options import check_options
-from wearaudit.workflows.tracks import divide, study_clips
+from wearaudit.workflows.tracks import study_clips
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Pool:
         members, track = self.members(size, split, seed), self.track
         ids, samples = [track.ids[p] for p in members], track.samples.of_people(members)
         cohort = Track(track.kind, track.resolution, track.step, ids, samples)
-        return divide(cohort, split, check_options(seed=seed))[0]
+        return divide(cohort, split, seed)[0]
 
 
 def read_pools(paths: Sequence[Path], jobs: int, progress: Progress | None) -> tuple[list[Pool], bool]:

@@ -74,15 +74,19 @@ def worst(
         for a in attempts
     )
     high = max(capped(attempt, attempt.high) for attempt in attempts)
-    outcome: Outcome | None = None
-    if max_risk is not None:
-        outcome = (
-            "exceeds" if low > max_risk else "below" if high <= max_risk and complete else "inconclusive"
-        )
+    outcome = outcome_of(low, high, max_risk, complete=complete)
     # Among equals the first is named, so attempts are listed from the least that an attacker knows.
     strongest = max(attempts, key=lambda attempt: round(capped(attempt, attempt.rate), 12))
     scenario = Scenario(**vars(strongest), outcome=outcome, attempts=tuple(attempts))
     return replace(scenario, rate=capped(strongest, strongest.rate), low=low, high=high)
+
+
+def outcome_of(low: float, high: float, max_risk: float | None, *, complete: bool) -> Outcome | None:
+    if max_risk is None:
+        return None
+    if low > max_risk:
+        return "exceeds"
+    return "below" if high <= max_risk and complete else "inconclusive"
 
 
 def overall(scenarios: Iterable[Scenario], max_risk: float, people: int, *, complete: bool) -> Verdict:

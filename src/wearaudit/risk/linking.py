@@ -99,8 +99,15 @@ def link(
     groups: Ints | None = None,
     jobs: Workers = 1,
 ) -> Linked:
-    """Fit on the release, and rank the runs of known samples. Blocks of targets are shared among `jobs`."""
-    scorer, amounts = attack(split.release, seed=seed), list(dict.fromkeys(amounts))
+    """Fit on the release, and rank the runs of known samples."""
+    return rank_targets(attack(split.release, seed=seed), split, amounts, seed, groups, jobs)
+
+
+def rank_targets(
+    scorer: Scorer, split: Split, amounts: Iterable[Amount], seed: int, groups: Ints | None, jobs: Workers
+) -> Linked:
+    """Blocks of targets are shared among `jobs`."""
+    amounts = list(dict.fromkeys(amounts))
     people, everyone = split.release.people, np.flatnonzero(split.known.counts)
     large = is_large(split)
     shortlisted = large and isinstance(scorer, Shortlister)

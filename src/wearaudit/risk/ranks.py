@@ -61,13 +61,6 @@ def among(ranks: list[Ints], people: int, size: int) -> Floats:
     return mean_by_target(ranks, lambda r: (sums[r.sum(axis=1) + 1] - sums[r[:, 0]]) / (r[:, 1] + 1))
 
 
-def top_credit(scores: Floats, worth: Floats, tie: float = TIE) -> Floats:
-    """For each row of `scores`, the mean `worth` of its top-scored columns. `worth` is one row or one for each."""
-    best = scores.max(axis=1, keepdims=True)
-    top = scores >= best - tie * (np.abs(best) + (tie == TIE))
-    return np.sum(top * worth, axis=1) / top.sum(axis=1)
-
-
 def picks(totals: Any) -> Any:
     """Each target's top-scored people, who share 1, as a sparse array. Sparse `totals` hold merits above 0."""
     merits = sparse.coo_array(

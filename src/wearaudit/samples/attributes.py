@@ -47,15 +47,6 @@ def separate(study: Study) -> Study:
     )
 
 
-def look_alike_groups(attributes: pl.DataFrame, ids: list[str]) -> Ints:
-    """A number for each person, shared by those whose attributes are all the same. A gap is a value."""
-    aligned = pl.DataFrame({"person": ids}).join(attributes, on="person", how="left", maintain_order="left")
-    codes = np.column_stack(
-        [aligned[name].rank("dense").fill_null(0).to_numpy() for name in aligned.columns[1:]]
-    )
-    return np.unique(codes, axis=0, return_inverse=True)[1]
-
-
 def attribute_label(attributes: pl.DataFrame, column: str, parts: int) -> Label:
     known = attributes.filter(attributes[column].is_not_null())
     values = encode(known[column])

@@ -13,6 +13,7 @@ from wearaudit.data.samples import Feature, Samples, Track
 from wearaudit.data.study import Note
 from wearaudit.samples.episode_features import describe
 from wearaudit.signals.screening import Finding, screen
+from wearaudit.signals.summaries import time_span
 
 SECONDS = 10
 
@@ -26,6 +27,7 @@ class Cut:
     features: tuple[Feature, ...]
     findings: list[Finding]
     unreadable: tuple[str, ...]
+    span: tuple[float, float] = (0.0, 0.0)  # when the signals start and stop
 
 
 def screened(recording: Recording) -> tuple[dict[str, Signal], list[Finding], tuple[str, ...]]:
@@ -35,8 +37,12 @@ def screened(recording: Recording) -> tuple[dict[str, Signal], list[Finding], tu
 
 
 def cut(recording: Recording, seconds: int = SECONDS) -> Cut:
-    signals, findings, unreadable = screened(recording)
-    return replace(cut_signals(signals, seconds), findings=findings, unreadable=unreadable)
+    loaded = recording.load()
+    signals, findings = screen(loaded)
+    unreadable = tuple(name for name in recording.channels if name not in loaded)
+    return replace(
+        cut_signals(signals, seconds), findings=findings, unreadable=unreadable, span=time_span(loaded)
+    )
 
 
 def cut_signals(signals: dict[str, Signal], seconds: int) -> Cut:
@@ -52,7 +58,7 @@ def cut_signals(signals: dict[str, Signal], seconds: int) -> Cut:
     }
     values = np.array(list(columns.values()), np.float32).reshape(len(columns), len(starts)).T
     kept = ~np.isnan(values).all(axis=1)
-    return Cut(starts[kept], values[kept], tuple(columns), [], ())
+    return Cut(starts[kept], values[kept], tuple(columns), [], (), time_span(signals))
 
 
 def episode_track(
@@ -108,6 +114,7 @@ def episode_track(
         samples,
         tuple(r.session for r, _ in kept.values()),
         tuple(r for r, _ in kept.values()),
+        tuple(episodes.span for _, episodes in kept.values()),
     ), notes
 
 

@@ -71,7 +71,7 @@ def _split(name: str, samples: Samples, known: Bools, released: Bools | None = N
     unreleased = np.repeat(
         np.bincount(samples.person[released], minlength=samples.people) == 0, samples.counts
     )
-    return Split(name, *(samples.take(side) for side in (released | unreleased, known & ~unreleased)))
+    return Split(name, samples.take(released | unreleased), samples.take(known & ~unreleased))
 
 
 def by_day(rows: Samples, divide: Callable[[Samples], Split]) -> Split:

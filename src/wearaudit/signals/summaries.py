@@ -46,8 +46,9 @@ def summarise(
 
 
 def time_span(signals: dict[str, Signal]) -> tuple[float, float]:
-    start = min(signal.start for signal in signals.values())
-    return start, min(max(signal.start + signal.seconds for signal in signals.values()), start + LONGEST_SPAN)
+    start = min((signal.start for signal in signals.values()), default=0.0)
+    stop = max((signal.start + signal.seconds for signal in signals.values()), default=0.0)
+    return start, min(stop, start + LONGEST_SPAN)
 
 
 def _heart(signals: dict[str, Signal], starts: Floats, seconds: int) -> dict[str, Floats]:

@@ -8,13 +8,14 @@ from wearaudit.data.samples import Track
 from wearaudit.data.study import DAY, Study
 from wearaudit.parallel import Progress
 from wearaudit.samples.attributes import separate
-from wearaudit.workflows.options import Options
-from wearaudit.workflows.tracks import study_tracks
+from wearaudit.scenarios.options import Options
+from wearaudit.workflows.tracks import sample_study
 
 
 def run_inspection(study: Study, options: Options, progress: Progress | None) -> Inspection:
     study = separate(study)
-    tracks, notes = study_tracks(study, options, progress)
+    sampled, notes = sample_study(study, options, progress)
+    tracks = sampled.tracks
     attributes = study.attributes
     return Inspection(
         people=len(study.people),

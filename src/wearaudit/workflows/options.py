@@ -2,32 +2,15 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from wearaudit.attacks.deep import require_torch
-from wearaudit.attacks.registry import ATTACKS, DEFAULT_ATTACKS
+from wearaudit.attacks.registry import ATTACKS, default_attacks
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.results import DEFAULT_MAX_RISK
-from wearaudit.parallel import Workers
-
-WITH_VERDICT = ("other-days", "everyone", "known-days", "took-part", "known-attributes")
-SCENARIOS = (*WITH_VERDICT, "maybe-absent", "attributes")
-SPLITS = ("halves", "holdout", "days", "random")
-DEFAULT_SPLITS = ("halves", "holdout", "days")
+from wearaudit.scenarios.options import DEFAULT_SPLITS, SPLITS, Options
+from wearaudit.scenarios.registry import AUDIT_SCENARIOS
 
 Names = str | Iterable[str] | None  # one name, several, or several in one string with commas
-
-
-@dataclass(frozen=True)
-class Options:
-    attacks: tuple[str, ...]
-    splits: tuple[str, ...]
-    scenarios: tuple[str, ...]
-    max_risk: float
-    seed: int
-    jobs: Workers
-    population: int | None = None
-    sessions: tuple[tuple[str, ...], ...] = ()  # those released, and those known
 
 
 def check_options(
@@ -54,7 +37,7 @@ def check_options(
         raise InputError(
             f"--sessions takes the released and the known ones, as in pre:post; got {sessions!r}."
         )
-    attacks = choose("--attack", attack, ATTACKS) or DEFAULT_ATTACKS
+    attacks = choose("--attack", attack, ATTACKS) or default_attacks()
     if any(ATTACKS[name].takes == "clips" for name in attacks):
         require_torch()
     return Options(
@@ -62,7 +45,7 @@ def check_options(
         population=population,
         attacks=attacks,
         splits=choose("--split", split, SPLITS) or DEFAULT_SPLITS,
-        scenarios=choose("--scenario", scenario, SCENARIOS) or SCENARIOS,
+        scenarios=choose("--scenario", scenario, AUDIT_SCENARIOS) or AUDIT_SCENARIOS,
         max_risk=max_risk,
         seed=seed,
         jobs=jobs or min(os.cpu_count() or 1, 8),

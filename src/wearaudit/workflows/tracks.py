@@ -1,31 +1,24 @@
-"""A study to its tracks of samples, and each track to its splits."""
+"""A study to its tracks of samples."""
 
-import math
-import re
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from wearaudit.attacks.registry import ATTACKS
-from wearaudit.data.errors import InputError, NotApplicableError
-from wearaudit.data.results import Sessions
-from wearaudit.data.samples import Samples, Split, Track
-from wearaudit.data.study import DAY, MINUTE, Note, Study
+from wearaudit.data.samples import Sampled, Track
+from wearaudit.data.study import DAY, Note, Study
 from wearaudit.formats import shown_ids
 from wearaudit.parallel import Progress, Workers, run_all
-from wearaudit.samples import splits
 from wearaudit.samples.days import table_tracks
+from wearaudit.samples.sessions import named_sessions
 from wearaudit.samples.twins import find_twins, join_twins, twin_notes
-from wearaudit.workflows.options import Options
-
-MAX_KNOWN_ROWS = 200_000  # of a table finer than a day; past it, every day is thinned alike
+from wearaudit.scenarios.options import Options
 
 
-def study_tracks(
+def sample_study(
     study: Study, options: Options, progress: Progress | None, *, drop_zeros: bool = False, min_days: int = 1
-) -> tuple[list[Track], list[Note]]:
+) -> tuple[Sampled, list[Note]]:
     """Days, finer rows and episodes, as far as the study has them, and what was left out of them."""
     episodes, screened = None, list[Note]()
     if study.recordings:
@@ -51,8 +44,8 @@ def study_tracks(
     ):
         tracks += _with_enough_days(track, min_days, [])
     if options.sessions:
-        _named_sessions(tracks[-1].sessions if tracks else (), options)
-    return tracks, notes
+        named_sessions(tracks[-1].sessions if tracks else (), options.sessions)
+    return Sampled(tracks, study.attributes, twins), notes
 
 
 def study_clips(study: Study, label: str, jobs: Workers, progress: Progress | None) -> Track | None:
@@ -65,88 +58,6 @@ def study_clips(study: Study, label: str, jobs: Workers, progress: Progress | No
     return clip_track(study.recordings, run_all(label, tasks, jobs, progress))
 
 
-def divide(track: Track, split: str, options: Options, last: int = 0) -> tuple[Split, list[str]]:
-    """The track's `split`, and the ids of the people in its release."""
-    samples = track.samples
-    if track.kind == "days":
-        divided = _divide_days(samples, split, last, options.seed)
-    elif track.kind == "rows":
-        divided = splits.by_day(samples, partial(_divide_days, split=split, last=last, seed=options.seed))
-        most = max(MAX_KNOWN_ROWS // max(samples.people, 1), 500)
-        divided = replace(divided, known=divided.known.thinned(most, options.seed))
-    elif split == "halves":
-        divided = splits.recording_halves(samples, gap=math.ceil(MINUTE / track.step))
-    elif split == "random":
-        divided = splits.random(samples, options.seed)
-    elif options.sessions:
-        divided = splits.sessions(samples, *_named_sessions(track.sessions, options))
-    else:
-        divided = splits.recording_days(samples)
-    members = np.flatnonzero(divided.release.counts)
-    if len(members) < samples.people:
-        divided = divided.of_people(members)
-    if len(members) < 2:
-        raise NotApplicableError(f"fewer than two people have data by {track.resolution}")
-    if not len(divided.known):
-        if track.signals and split == "days":
-            raise NotApplicableError(
-                "nobody has recordings on several days, so the other-day risk was not measured"
-            )
-        raise NotApplicableError("nobody has enough data to be split in two")
-    return divided, [track.ids[p] for p in members]
-
-
-def public_sessions(track: Track) -> tuple[str, ...]:
-    """Each recording's session, blank unless several people share the name and it holds no id or date."""
-    everyone = _people_by_session(track, track.samples)
-    ids = {person.casefold() for person in track.ids}
-
-    def shown(name: str) -> str:
-        words = {name.casefold(), *re.split(r"[\W_]+", name.casefold())}
-        return (
-            name if everyone[name] > 1 and not (words & ids or re.search(r"\d{4}|\d\d\W\d\d", name)) else ""
-        )
-
-    return tuple(map(shown, track.sessions))
-
-
-def sessions_compared(track: Track, split: Split) -> Sessions:
-    public = replace(track, sessions=public_sessions(track))
-    return Sessions(
-        *(dict(sorted(_people_by_session(public, side).items())) for side in (split.release, split.known))
-    )
-
-
-def _people_by_session(track: Track, episodes: Samples) -> Counter[str]:
-    assert episodes.recording is not None
-    recordings, first = np.unique(episodes.recording, return_index=True)
-    pairs = {
-        (track.sessions[r], person) for r, person in zip(recordings, episodes.person[first], strict=True)
-    }
-    return Counter(session for session, _ in pairs)
-
-
-def _divide_days(days: Samples, split: str, last: int, seed: int) -> Split:
-    if split == "holdout":
-        return splits.holdout(days, last)
-    return splits.random(days, seed) if split == "random" else replace(splits.halves(days), name=split)
-
-
-def _named_sessions(sessions: tuple[str, ...], options: Options) -> list[np.ndarray]:
-    """Which recordings are released and which known. A name matches a whole session or one of its folders."""
-    names = [{session.casefold(), *session.casefold().split("/")} for session in sessions]
-    for name in (name for side in options.sessions for name in side):
-        if not any(name.casefold() in found for found in names):
-            listed = ", ".join(sorted(set(sessions) - {""})[:12]) or "none"
-            raise InputError(f"--sessions names {name!r}, but the study's sessions are: {listed}.")
-    sides = [
-        np.array([any(n.casefold() in found for n in side) for found in names]) for side in options.sessions
-    ]
-    if np.any(sides[0] & sides[1]):
-        raise InputError("--sessions puts a recording both in the release and among the known. Name others.")
-    return sides
-
-
 def _with_enough_days(track: Track, min_days: int, notes: list[Note]) -> list[Track]:
     samples = track.samples
     if min_days <= 1:
@@ -156,8 +67,4 @@ def _with_enough_days(track: Track, min_days: int, notes: list[Note]) -> list[Tr
     if few := samples.people - len(kept):
         text = f"The recordings of {few:,} of {samples.people:,} people, on fewer than {min_days} days (--min-days)."
         notes.append(Note("left out", text))
-    return (
-        [replace(track, ids=[track.ids[p] for p in kept], samples=samples.of_people(kept))]
-        if len(kept)
-        else []
-    )
+    return [track.of_people(kept)] if len(kept) else []

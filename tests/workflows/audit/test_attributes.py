@@ -6,9 +6,10 @@ import pytest
 
 import wearaudit
 from wearaudit import InputError
+from wearaudit.attacks.descriptions import LookAlikes
 from wearaudit.data.study import Identifier, Note
 from wearaudit.samples.attributes import classes
-from wearaudit.workflows.audit.inference import among_equals, among_top
+from wearaudit.scenarios.disclosures import among_top
 
 
 def study_frame(people=80, days=20, **options):
@@ -77,7 +78,9 @@ def test_a_sensitive_column_is_guessed_and_disclosed_but_never_known():
 
 
 def test_a_wrong_match_discloses_a_shared_value():
-    right, learnt = among_equals(np.array([0, 0, 0, 1, 1]), np.array([1, 1, 0, 0, -1]))
+    facts = np.array([[0], [0], [0], [1], [1]])
+    alike = LookAlikes(facts, facts, np.arange(5))
+    right, learnt = alike.hits(), alike.sharing(np.array([1, 1, 0, 0, -1]))
     np.testing.assert_allclose(right, [1 / 3, 1 / 3, 1 / 3, 0.5, 0.5])
     np.testing.assert_allclose(learnt, [2 / 3, 2 / 3, 1 / 3, 0.5, np.nan])
     right, learnt = among_top(np.array([[0.0, 5, 0], [1, 1, 1]]), np.array([0, 2]), np.array([7, 7, 8]))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import wearaudit
 from wearaudit.attacks.registry import ATTACKS, Entry
+from wearaudit.data.errors import NotMeasuredError
 from wearaudit.risk import linking
 
 
@@ -77,15 +78,20 @@ def test_one_day_each_still_has_a_verdict():
 
 def test_a_failed_attack_is_not_measured_and_rules_out_below(monkeypatch):
     def broken(release, *, seed):
-        raise MemoryError("participant p17")
+        raise NotMeasuredError("it needs more memory")
 
     study = wearaudit.simulate(150, 16, distinct=0)
     assert wearaudit.audit(study, scenario="other-days").verdict.outcome == "below"
-    monkeypatch.setitem(ATTACKS, "knn", Entry(broken, "days"))
+    monkeypatch.setitem(ATTACKS, "knn", Entry(broken, "days", default=True))
     result = wearaudit.audit(study, scenario="other-days")
     assert result.verdict.outcome == result.scenarios["other-days"].outcome == "inconclusive"
     assert "Not measured: the knn attack on halves" in result.to_html()
-    assert "p17" not in result.to_json()
+
+
+def test_a_bug_in_an_attack_is_raised(monkeypatch):
+    monkeypatch.setitem(ATTACKS, "knn", Entry(lambda release, seed: 1 / 0, "days", default=True))
+    with pytest.raises(ZeroDivisionError):
+        wearaudit.audit(wearaudit.simulate(6, 8))
 
 
 def test_hours_are_attacked_although_daily_totals_are_equal():

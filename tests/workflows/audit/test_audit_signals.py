@@ -7,8 +7,9 @@ import wearaudit
 from wearaudit import InputError, Study
 from wearaudit.attacks.episodes import sensors
 from wearaudit.risk.linking import Amount, link
+from wearaudit.samples.dividing import divide
 from wearaudit.workflows.options import check_options
-from wearaudit.workflows.tracks import divide, study_tracks
+from wearaudit.workflows.tracks import sample_study
 
 
 def rates(result, split):
@@ -103,8 +104,8 @@ def test_tables_and_recordings_are_audited_together():
 
 def test_stress_predict_reaches_the_reference_and_chance_when_shuffled(public):
     options = check_options()
-    (track,), _ = study_tracks(wearaudit.read(public / "stress-predict"), options, None)
-    split, ids = divide(track, "halves", options)
+    (track,) = sample_study(wearaudit.read(public / "stress-predict"), options, None)[0].tracks
+    split, ids = divide(track, "halves", 0)
     one, everything = Amount("", 1), Amount("", 0)
     linked = link(sensors, split, [one, everything], seed=0)
     assert len(ids) == 35

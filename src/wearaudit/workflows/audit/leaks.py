@@ -1,18 +1,24 @@
 """Which columns and sensors give people away: the attack again, on a few of them at a time."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from wearaudit.attacks.base import Attack
 from wearaudit.attacks.likelihood import telling_pairs
+from wearaudit.attacks.registry import ATTACKS
+from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.results import Leak
 from wearaudit.data.samples import Split, Track
 from wearaudit.risk.estimates import estimate
 from wearaudit.risk.linking import link, sample_people
 from wearaudit.samples.columns import SENSORS, group_columns
-from wearaudit.workflows.audit.other_days import amounts
+from wearaudit.samples.dividing import divide
+from wearaudit.scenarios.ledger import Ledger
+from wearaudit.scenarios.linkage import amounts, lead_attack, whole_splits
 
 MAX_PEOPLE = 200
 MAX_KNOWN = 8_000  # samples, shared among the targets
@@ -26,12 +32,27 @@ class Suspect:
     columns: tuple[str, ...]
 
 
+def find_leaks(track: Track, ledger: Ledger) -> list[Leak]:
+    options = ledger.options
+    track = some_people(track, options.seed)
+    attack = ATTACKS[lead_attack(track, options)].fit
+    tasks: dict[tuple[str, Suspect], partial[Leak]] = {}
+    for name in whole_splits(track, options)[: 2 if track.kind == "episodes" else 1]:
+        with suppress(NotApplicableError):  # `other-days` has said so
+            split = small_enough(
+                divide(track, name, options.seed, sessions=options.sessions)[0], options.seed
+            )
+            for suspect in suspects(track, split):
+                tasks[name, suspect] = partial(measure, attack, track, split, suspect, options.seed)
+    return list(ledger.run("Trying columns alone", ["columns"], tasks, lambda key: key[1].name).values())
+
+
 def some_people(track: Track, seed: int) -> Track:
     """A large table's track cut down before it is split, which would otherwise take longer than the attacks."""
     if track.signals or len(track.ids) <= 10 * MAX_PEOPLE:
         return track
     people = sample_people(np.arange(len(track.ids)), 10 * MAX_PEOPLE, seed)
-    return replace(track, ids=[track.ids[p] for p in people], samples=track.samples.of_people(people))
+    return track.of_people(people)
 
 
 def small_enough(split: Split, seed: int) -> Split:

@@ -4,7 +4,8 @@ from wearaudit.data.results import Point, Population, Projection
 from wearaudit.risk.estimates import estimate
 from wearaudit.risk.population import FEWEST_PEOPLE, MAX_BACKTEST_ERROR, MAX_FACTOR, project
 from wearaudit.risk.ranks import among
-from wearaudit.workflows.audit.other_days import Run, main_run
+from wearaudit.scenarios.linkage import Run
+from wearaudit.workflows.audit.curves import main_run
 
 
 def population_risk(runs: list[Run], size: int, seed: int) -> Population:
@@ -12,7 +13,7 @@ def population_risk(runs: list[Run], size: int, seed: int) -> Population:
     if not (run := main_run(runs)):
         return Population(size, (), "it needs other-days with the likelihood or sensors attack, and 3 people")
     linked = run.linked
-    people, amounts = linked.people, list(filter(linked.common, run.plan.amounts))
+    people, amounts = linked.people, list(filter(linked.common, run.fit.amounts))
     if size <= people:
         points = {
             a.label: Point(at=size, **estimate(among(linked.ranks[a], people, size), size)) for a in amounts

@@ -1,58 +1,66 @@
-"""All that an audit needs of a study. Its tables can then be let go, which halves a biobank's memory."""
+"""All that the evaluator needs of a study. Its tables can then be let go, which halves a biobank's memory."""
 
+import platform
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 
 from wearaudit import formats
 from wearaudit.attacks.registry import ATTACKS
 from wearaudit.data.errors import InputError
-from wearaudit.data.results import Data, Found, Remark, Settings
-from wearaudit.data.samples import Track
+from wearaudit.data.results import Data, Found, Remark
+from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Note, Study
 from wearaudit.parallel import Progress
 from wearaudit.samples.attributes import separate
-from wearaudit.workflows.audit.attributes import Sides, take_sides
+from wearaudit.scenarios.options import Options
+from wearaudit.scenarios.secrets import check_sensitive
 from wearaudit.workflows.inspect import found_identifiers
-from wearaudit.workflows.options import Options
-from wearaudit.workflows.tracks import study_tracks
+from wearaudit.workflows.tracks import sample_study
+
+LIBRARIES = ("wearaudit", "numpy", "scipy", "polars", "numba", "scikit-learn")
 
 
 @dataclass(frozen=True)
-class Sampled:
-    ids: list[str]
-    sides: Sides
+class Original:
+    """`options` are those given, with the sensitive columns named as the study has them."""
+
+    sampled: Sampled
+    options: Options
     data: Data
     identifiers: tuple[Found, ...]
     remarks: tuple[Remark, ...]
-    settings: Settings
     screened: tuple[Note, ...]  # where samples were left out, for the user alone
 
 
-def sample_study(
+def take_original(
     study: Study,
     options: Options,
     progress: Progress | None,
     *,
-    drop_zeros: bool,
-    min_days: int,
-    sensitive: Sequence[str],
-) -> Sampled:
-    sensitive = formats.resolve_columns(study, sensitive, option="--sensitive") if sensitive else []
-    wearable = separate(study)
-    tracks, notes = study_tracks(wearable, options, progress, drop_zeros=drop_zeros, min_days=min_days)
-    _check(tracks, options)
-    ids = sorted({person for track in tracks for person in track.ids})
-    return Sampled(
-        ids=ids,
-        sides=take_sides(tracks, wearable.attributes, sensitive),
-        data=describe_data(study, tracks, len(ids)),
+    drop_zeros: bool = False,
+    min_days: int = 1,
+    sensitive: Sequence[str] = (),
+) -> Original:
+    named = formats.resolve_columns(study, sensitive, option="--sensitive") if sensitive else []
+    options = replace(options, sensitive=tuple(named))
+    sampled, notes = sample_study(
+        separate(study), options, progress, drop_zeros=drop_zeros, min_days=min_days
+    )
+    _check(sampled.tracks, options)
+    check_sensitive(sampled, options.sensitive)
+    return Original(
+        sampled=sampled,
+        options=options,
+        data=_describe(study, sampled),
         identifiers=found_identifiers(study),
         remarks=tuple(Remark(note.kind, note.text, note.lost) for note in (*study.notes, *notes)),
-        settings=Settings(
-            options.seed, options.attacks, options.splits, drop_zeros, min_days, tuple(sensitive)
-        ),
         screened=tuple(notes),
     )
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 def _check(tracks: list[Track], options: Options) -> None:
@@ -69,13 +77,14 @@ def _check(tracks: list[Track], options: Options) -> None:
         )
 
 
-def describe_data(study: Study, tracks: list[Track], people: int) -> Data:
+def _describe(study: Study, sampled: Sampled) -> Data:
+    tracks = sampled.tracks
     days = sum(len(track.samples) for track in tracks if track.kind == "days")
     signals = next((track for track in tracks if track.kind == "episodes"), None)
     episodes = len(signals.samples) if signals else 0
     undated = study.attributes.columns[1:] if study.attributes is not None else []
     return Data(
-        people=people,
+        people=len(sampled.ids),
         samples=days + episodes,
         columns=tuple(dict.fromkeys([*study.columns, *undated, *(signals.columns if signals else [])])),
         resolutions=(*(table.resolution for table in study.tables), *["episode"] * bool(signals)),

@@ -1,22 +1,53 @@
 """`maybe-absent`: as `other-days`, but half of the targets are not in the release."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from wearaudit.attacks.base import Attack, Scorer
+from wearaudit.attacks.registry import ATTACKS
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import NotApplicableError
+from wearaudit.data.results import Attempt
 from wearaudit.data.samples import Samples, Split
 from wearaudit.risk.absence import decide, rehearse_threshold
-from wearaudit.risk.estimates import estimate
+from wearaudit.risk.estimates import estimate, worst
 from wearaudit.risk.linking import sample_people, score_people
 from wearaudit.samples.splits import halves
+from wearaudit.scenarios.case import Case
+from wearaudit.scenarios.ledger import Ledger
+from wearaudit.scenarios.linkage import lead_attack, whole_splits
 
 FOLDS = 5
 MAX_PEOPLE = 200
 PROFILED = 80  # samples of a person: more hardly steady their mean scores
+
+
+def measure(case: Case, ledger: Ledger) -> None:
+    name, options = "maybe-absent", case.options
+    measured = []
+    for whole in case.main_pairings:
+        with ledger.trying([name]):
+            pairing = case.rehearsal(whole, whole_splits(whole.track, options)[0])
+            split, cohorts = folds(pairing.split(next(iter(pairing.known))), options.seed)
+            # Ten more fits of `sensors` would take most of an audit's time.
+            attack = "linear" if whole.track.kind == "episodes" else lead_attack(whole.track, options)
+            fit = ATTACKS[attack].fit
+            tasks = {n: partial(guess, fit, split, cohort, options.seed) for n, cohort in enumerate(cohorts)}
+            right = list(ledger.run(f"Trying {name}", [name], tasks).values())
+            if len(right) == len(cohorts):
+                attempt = partial(Attempt, attack=attack, split=split.name, resolution=whole.track.resolution)
+                measured.append(
+                    [attempt(known=known, **rate) for known, rate in successes(cohorts, right).items()]
+                )
+    if measured:
+        scenario = worst([attempts[0] for attempts in measured], None)
+        ledger.scenarios[name] = replace(
+            scenario, attempts=tuple(a for attempts in measured for a in attempts)
+        )
 
 
 def folds(split: Split, seed: int) -> tuple[Split, list[Ints]]:

@@ -9,7 +9,7 @@ import msgspec
 
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.results import Context, Scenario
-from wearaudit.workflows.options import SCENARIOS
+from wearaudit.scenarios.registry import SCENARIOS
 from wearaudit.workflows.settings import read_toml
 
 Text = Annotated[str, msgspec.Meta(min_length=1, max_length=400)]

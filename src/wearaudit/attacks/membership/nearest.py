@@ -1,0 +1,169 @@
+"""Is something in the release nearer to the target than anything that other people have?"""
+
+import numpy as np
+
+from wearaudit.attacks.descriptions import distances
+from wearaudit.attacks.membership.profiles import Evidence, Profiles, squared_distances
+from wearaudit.data.arrays import Floats, Ints, compiled, ranges
+from wearaudit.data.errors import NotApplicableError
+
+COMPARED_ROWS = 8_000  # of the release, for each target: those of the records that are most like them
+DAYS_TRIED = 7  # of each target, spread through what is known
+GAP = 1e3  # stands for a missing value, further than `MOST_APART` from any other
+MOST_APART = 4.0  # the most that one column adds to a squared distance
+SAME = 1e-3  # distances under this are not told apart
+AGREEMENT, SHARED_TIMES = range(2)  # what is measured of two series
+
+
+def record(evidence: Evidence) -> Floats:
+    """By each person's means, spreads and share of values that are present."""
+    targets = evidence.targets.summary
+    released = squared_distances(targets, evidence.release.summary)
+    outside = squared_distances(targets, evidence.population.summary[evidence.outsiders])
+    return _log_ratio(-evidence.best_of_others(-outside), released.min(axis=1))
+
+
+def attributes(evidence: Evidence) -> Floats:
+    targets = evidence.targets.attributes
+    if not targets.shape[1]:
+        raise NotApplicableError("the release has no attributes")
+    released = distances(targets, evidence.release.attributes, cap=1)
+    outside = distances(targets, evidence.population.attributes[evidence.outsiders], cap=1)
+    return _log_ratio(-evidence.best_of_others(-outside), released.min(axis=1))
+
+
+def days(evidence: Evidence) -> Floats:
+    """For a few of the target's days, the nearest day of anyone's, whatever its date."""
+    targets, release, population = evidence.targets, evidence.release, evidence.population
+    tried = np.minimum(targets.samples.counts, DAYS_TRIED)
+    target = np.arange(targets.people).repeat(tried)
+    place = ranges(np.zeros_like(tried), tried) * targets.samples.counts[target] // tried[target]
+    known = targets.derived(_filled)[targets.samples.bounds[target] + place]
+
+    def nearest_among(profiles: Profiles, candidates: Ints) -> Floats:
+        return _nearest_days(known, candidates[target], profiles.derived(_filled), profiles.samples.bounds)
+
+    released = nearest_among(release, _likeliest_records(evidence))
+    outside = nearest_among(population, _likeliest_outsiders(evidence))
+    return np.bincount(target, _log_ratio(outside, released)) / np.sqrt(tried)
+
+
+def series(evidence: Evidence) -> Floats:
+    """How well any one record's ups and downs follow the target's, whatever noise was added to them."""
+    return _best_overlap(evidence, AGREEMENT)
+
+
+def calendar(evidence: Evidence) -> Floats:
+    """How nearly any one record has the target's days and gaps."""
+    return _best_overlap(evidence, SHARED_TIMES)
+
+
+def _best_overlap(evidence: Evidence, measure: int) -> Floats:
+    """The lead of the best record over the best outsider, with times as they are or counted from the first."""
+    targets = evidence.targets
+    leads = []
+    for clock in _dates, _from_first, _row_numbers:
+        if measure == SHARED_TIMES and clock is _row_numbers:
+            continue
+        best = []
+        for others, candidates in (
+            (evidence.release, _likeliest_records(evidence)),
+            (evidence.population, _likeliest_outsiders(evidence)),
+        ):
+            sides = [(p.steady, p.derived(clock), p.samples.bounds) for p in (targets, others)]
+            best.append(_overlaps(sides[0], sides[1], candidates, measure))
+        leads.append(best[0] - best[1])
+    return np.max(leads, axis=0)
+
+
+def _dates(profiles: Profiles) -> Ints:
+    return profiles.tick
+
+
+def _from_first(profiles: Profiles) -> Ints:
+    samples = profiles.samples
+    return profiles.tick - profiles.tick[samples.bounds[samples.person]]
+
+
+def _row_numbers(profiles: Profiles) -> Ints:
+    return profiles.samples.position
+
+
+def _filled(profiles: Profiles) -> Floats:
+    return np.nan_to_num(profiles.points, nan=GAP)
+
+
+def _log_ratio(outside: Floats, released: Floats) -> Floats:
+    return np.log((outside + SAME) / (released + SAME))
+
+
+def _likeliest(apart: Floats, others: Profiles) -> Ints:
+    """For each target (a row of `apart`), the nearest few, or all if they are few."""
+    most = max(COMPARED_ROWS * others.people // len(others.samples), 32)
+    if most >= apart.shape[1]:
+        return np.tile(np.arange(apart.shape[1]), (len(apart), 1))
+    return np.argpartition(apart, most, axis=1)[:, :most]
+
+
+def _likeliest_records(evidence: Evidence) -> Ints:
+    apart = squared_distances(evidence.targets.summary, evidence.release.summary)
+    return _likeliest(apart, evidence.release)
+
+
+def _likeliest_outsiders(evidence: Evidence) -> Ints:
+    """As people of the population, with -1 in place of the one whom the attacker does not have."""
+    summaries = evidence.population.summary[evidence.outsiders]
+    chosen = _likeliest(squared_distances(evidence.targets.summary, summaries), evidence.population)
+    return np.where(chosen == evidence.unseen[:, None], -1, evidence.outsiders[chosen])
+
+
+@compiled
+def _nearest_days(known: Floats, candidates: Ints, points: Floats, bounds: Ints) -> Floats:
+    nearest = np.full(len(known), MOST_APART * known.shape[1])
+    cap, reach = np.float32(MOST_APART), np.float32(np.sqrt(MOST_APART))
+    for k in range(len(known)):
+        for person in candidates[k]:
+            if person < 0:
+                continue
+            for i in range(bounds[person], bounds[person + 1]):
+                total = np.float32(0)
+                for j in range(known.shape[1]):
+                    apart = points[i, j] - known[k, j]
+                    total += apart * apart if abs(apart) < reach else cap  # unlike min, this is vectorised
+                nearest[k] = min(nearest[k], total)
+    return nearest
+
+
+@compiled
+def _overlaps(
+    targets: tuple[Floats, Ints, Ints], others: tuple[Floats, Ints, Ints], candidates: Ints, measure: int
+) -> Floats:
+    """Each target's best agreement with a candidate on the times that both have, or best share of such times."""
+    (known, known_time, known_bounds), (points, time, bounds) = targets, others
+    best = np.zeros(len(candidates))
+    for t in range(len(candidates)):
+        for person in candidates[t]:
+            if person < 0:
+                continue
+            k, i = known_bounds[t], bounds[person]
+            shared, products, squares = 0, np.float32(0), np.float32(1)
+            while k < known_bounds[t + 1] and i < bounds[person + 1]:
+                if known_time[k] < time[i]:
+                    k += 1
+                elif known_time[k] > time[i]:
+                    i += 1
+                else:
+                    shared += 1
+                    if measure == AGREEMENT:
+                        for j in range(known.shape[1]):
+                            product = known[k, j] * points[i, j]
+                            products += product
+                            squares += product * product
+                    k += 1
+                    i += 1
+            if measure == AGREEMENT:
+                best[t] = max(best[t], products / np.sqrt(squares))
+            else:
+                either = known_bounds[t + 1] - known_bounds[t] + bounds[person + 1] - bounds[person] - shared
+                best[t] = max(best[t], -np.log(1 + SAME - shared / either))
+    return best
