@@ -134,7 +134,7 @@ def point_encoder(population: Samples) -> Callable[[Floats], Floats]:
         return lambda values: np.zeros((len(values), 1), np.float32)
 
     def unscaled(values: Floats) -> Floats:
-        chosen = values[:, source]
+        chosen = values.take(source, axis=1)  # in rows, as the attacks read them
         return np.where(np.isnan(level) | np.isnan(chosen), chosen, chosen == level)
 
     centre, spread = np.nanmean(unscaled(some), axis=0), spreads(unscaled(some))

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import uniform_filter1d
 
 from wearaudit.attacks.membership.profiles import Evidence, Profiles
 from wearaudit.data.arrays import Floats, Ints
@@ -16,6 +17,7 @@ from wearaudit.data.arrays import Floats, Ints
 # Added to the diagonal of the columns' correlations before these are undone, so that columns which repeat each
 # other count once. Each was the best of three tried on releases of lifesnaps that were made to leak.
 STATISTICS_RIDGE, DATE_RIDGE = 0.3, 1.0
+SEASON = 45  # dates; from 31 to 61 did alike on those releases
 LARGEST_SWING = 3.0  # of the person's standard deviations
 TINY = 1e-9
 
@@ -44,10 +46,11 @@ def by_date(evidence: Evidence) -> Floats:
     release, targets = evidence.release, evidence.targets
     dates, date = np.unique(release.tick, return_inverse=True)
     swings = release.derived(_scaled_swings)
-    # Everyone's weekends are alike, outsiders' too, so they show nothing.
+    # Everyone's weekends and seasons are alike, outsiders' too, so they show nothing.
     weekday = release.tick % 7
     swings = swings - _group_means(swings, weekday, 7)[weekday]
     effects = _group_means(swings, date, len(dates))
+    effects -= uniform_filter1d(effects, SEASON, axis=0)
     unmix = evidence.population.derived(_Unmixing(_within_people, DATE_RIDGE))
     effects = effects @ unmix @ unmix
 
