@@ -186,3 +186,39 @@ def test_real_samples(public, values):
     study = read([path.with_name("export_2024_no_dtd.xml")])
     assert values(study, "heart_rate", 60) == {"2024-01-01 00:01": 74.5}
     assert [found.kind for found in study.identifiers] == ["birth date", "name"]
+
+
+def test_cumulative_types_are_added_and_discrete_ones_averaged(study, health, values):
+    kinds = {"InsulinDelivery": 10, "InhalerUsage": 10, "NikeFuel": 10, "UVExposure": 5}
+    times = {"2024-01-30 08:00:00": 4, "2024-01-30 18:00:00": 6}
+    found = study({"p1.xml": health(*((kind, "count", t, t, n) for kind in kinds for t, n in times.items()))})
+    assert sorted(found.tables[0].frame.drop("person", "time").row(0)) == sorted(kinds.values())
+    assert values(found, "insulin_delivery") == {"2024-01-30": 10}
+
+
+def test_a_night_that_two_sources_scored_lasts_once_and_has_its_temperature(study, health):
+    def stage(name, start, end, source):
+        return ("SleepAnalysis", "", start, end, f"HKCategoryValueSleepAnalysisAsleep{name}", source)
+
+    bed, flat, up = "2024-01-30 23:00:00", "2024-01-31 05:00:00", "2024-01-31 07:00:00"
+    night = [stage("Core", bed, flat, "Watch"), stage("Deep", bed, up, "Ring")]
+    found = study({"p1.xml": health(*night, ("AppleSleepingWristTemperature", "degC", bed, up, 35.5))})
+    assert found.tables[0].frame.drop("person").to_dicts() == [
+        {
+            "time": datetime(2024, 1, 31),
+            "skin_temperature": 35.5,
+            "sleep_minutes": 480,
+            "deep_minutes": 120,
+            "light_minutes": 360,
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("stated", "minutes"),
+    [('duration="40" durationUnit="min"', 40), ('duration="1800" durationUnit="s"', 30), ("", 60)],
+)
+def test_a_workout_lasts_its_duration_without_pauses(study, health, values, stated, minutes):
+    times = 'startDate="2024-01-30 10:00:00 +0000" endDate="2024-01-30 11:00:00 +0000"'
+    found = study({"p1.xml": health(f'<Workout workoutActivityType="Run" {stated} sourceName="W" {times}/>')})
+    assert values(found, "workout_minutes") == {"2024-01-30": pytest.approx(minutes)}

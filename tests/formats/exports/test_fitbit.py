@@ -142,3 +142,60 @@ def test_pmdata(public, lost):
         } == expected
     assert study.attributes.select("person", "Age", "Gender").row(5) == ("p06", 42, "male")
     assert ({found.kind for found in study.identifiers}, lost(study)) == ({"time code"}, "")
+
+
+def test_calories_and_altitude_are_on_the_wearers_clock_and_in_one_unit(study, values):
+    files = {
+        f"p1/{JSON}/steps-2024-01-01.json": series(("01/30/24 15:00:00", "100")),
+        f"p1/{JSON}/calories-2024-01-01.json": series(("01/30/24 10:00:00", "6.5")),
+        f"p1/{JSON}/altitude-2024-01-01.json": series(("01/30/24 10:00:00", "10")),
+        f"p1/{CSV}/altitude_2024-01-01.csv": "timestamp,gain,data source\n2024-01-30T15:01:00Z,3048,Charge\n",
+    }
+    found = study(files, timezone="America/New_York")
+    assert values(found, "steps", 60).keys() == values(found, "calories", 60).keys() == {"2024-01-30 10:00"}
+    assert values(found, "altitude", 60) == pytest.approx(
+        {"2024-01-30 10:00": 3.048, "2024-01-30 10:01": 3.048}
+    )
+
+
+def test_every_file_of_an_intact_takeout_has_a_fate_and_none_is_lost(study, values, marked):
+    home = "Takeout/Fitbit"
+    stages = "sleep_id,sleep_stage_id,sleep_stage_type,start_utc_offset,"
+    stages += "sleep_stage_start,end_utc_offset,sleep_stage_end\n"
+    stages += "7,1,LIGHT,+09:00,2024-01-30 14:00:00+0000,+09:00,2024-01-30 16:00:00+0000\n"
+    stages += "7,2,DEEP,+09:00,2024-01-30 16:00:00+0000,+09:00,2024-01-30 17:30:00+0000\n"
+    levels = "".join(
+        f"2024-01-30T10:0{i}:00Z,{level},Charge\n" for i, level in enumerate(["LOW", "LOW", "HIGH"])
+    )
+    files = {
+        f"{JSON}/steps-2024-01-01.json": (series(("01/30/24 15:00:00", "100")), "audited"),
+        f"{JSON}/sleep-2024-01-01.json": ("[]", "harmless"),
+        f"{JSON}/badge.json": ("[ ]\n", "harmless"),
+        f"{CSV}/weight.csv": ("timestamp,weight grams,data source\n", "harmless"),
+        f"{CSV}/activity_level_2024-01-01.csv": ("timestamp,level,data source\n" + levels, "audited"),
+        f"{home}/Health Fitness Data_GoogleData/UserSleepStages_2024-01-01.csv": (stages, "audited"),
+        f"{home}/Oxygen Saturation (SpO2)/Minute SpO2 - 2024-01-31.csv": (
+            "timestamp,value\n2024-01-30T16:00:30Z,95\n2024-01-30T16:01:30Z,97\n",
+            "audited",
+        ),
+        f"{home}/Biometrics/Glucose 200706.csv": ("no data", "harmless"),
+        f"{home}/Your Profile/Media_Avatar Photo.png": (b"\x89PNG\r\n\x1a\n\0\0", "identifier"),
+        f"{home}/Paired Devices/Trackers.csv": (
+            "date_added,batt_level,clock_face\n2023-05-01,80,2\n",
+            "harmless",
+        ),
+        f"{home}/Paired Devices/iOS App Notification Settings.csv": (
+            "user_id,mobile_app_name,is_app_enabled,created_on\nQQ7QQQ,Mail,true,2023-05-01\n",
+            "identifier",
+        ),
+    }
+    found = study({f"p1/{name}": content for name, (content, _) in files.items()}, timezone="Asia/Tokyo")
+    assert {file.path: file.fate for file in found.account.files} == {
+        f"p1/{k}": v for k, (_, v) in files.items()
+    }
+    assert (found.people, [note.text for note in found.notes if note.lost]) == (["p1"], [])
+    assert marked(found, "QQ7QQQ") == {"header: user_id": "subject field", "header: picture": "subject field"}
+    assert values(found, "deep_minutes") == {"2024-01-31": 90}
+    assert values(found, "oxygen_saturation") == {"2024-01-31": 96}
+    assert values(found, "activity_level_low_count") == {"2024-01-30": 2}
+    assert not {"batt_level", "clock_face", "is_app_enabled"} & set(found.columns)

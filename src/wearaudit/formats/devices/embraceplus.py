@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -138,9 +139,7 @@ def _add(wearer: _Wearer, person: str, found: Found) -> None:
                 source = replace(source, place=source.path, person=person)
                 found.sheets.append(known.to_sheet(source, columns, MINUTE))
             else:
-                found.log.add(
-                    "left out", "{n} EmbracePlus file(s) of a day without wear.", where=[str(source)]
-                )
+                found.log.harmless("{n} EmbracePlus file(s) of a day without wear.", Path(str(source)))
     for run in _runs(wearer.parts, local):
         tracks = [track for track, _, _ in run]
         found.tracks.append(

@@ -96,7 +96,7 @@ def _measures(read: Records, wearer: Clock, log: Log) -> dict[int, dict[str, Per
     result: dict[int, dict[str, Periods]] = defaultdict(dict)
     preferred = [read.sources[source] for source in sorted(read.sources, key=_rank)]
     if stages := {kind.name: read.take(kind) for kind in list(read.found) if kind.combine == "sleep"}:
-        for name, (woke, minutes) in overlaps.sleep(stages).items():
+        for name, (woke, minutes) in overlaps.sleep(stages, preferred).items():
             result[DAY][name] = known.by_period(wearer.local(woke), minutes, DAY, total=True)
     units = Counter(kind.name for kind in read.found)
     for kind in sorted(read.found):

@@ -22,7 +22,11 @@ _NAMES = {
     "BodyMassIndex": ("bmi", DAY),
     "Height": ("height_cm", DAY),
 }
-_TOTAL = re.compile(r"^(Distance|Dietary|NumberOf|Flights|TimeIn)|Count$|EnergyBurned$|^Apple\w+Time$")
+# The types that Apple's HKTypeIdentifiers.h marks as cumulative.
+_TOTAL = re.compile(
+    r"^(Distance|Dietary|NumberOf|Flights|TimeIn)|Count$|EnergyBurned$|^Apple\w+Time$"
+    r"|^(InhalerUsage|InsulinDelivery|NikeFuel)$"
+)
 _PREFIX = re.compile(r"^HK(Quantity|Category|Data)Type(Identifier)?")
 _CM = {"cm": 1, "mm": 0.1, "m": 100, "km": 1e5, "in": 2.54, "ft": 30.48, "yd": 91.44, "mi": 160_934.4}
 _KG = {"kg": 1, "g": 1e-3, "lb": 0.45359237, "st": 6.35029318, "oz": 0.028349523125}

@@ -63,13 +63,36 @@ def union(records: np.ndarray, gap: int = 0) -> tuple[Ints, Ints]:
     return np.append(start[0], start[new + 1]), np.append(reach[new], reach[-1])
 
 
-def sleep(stages: dict[str, np.ndarray]) -> dict[str, tuple[Ints, Floats]]:
+def sleep(stages: dict[str, np.ndarray], preferred: Sequence[int]) -> dict[str, tuple[Ints, Floats]]:
     """For each measure of sleep, when each sleep ended and its minutes. Stages lie within the time in bed."""
     _, woke = union(np.concatenate(list(stages.values())), _WAKING)
     asleep = [records for stage, records in stages.items() if stage not in ("bed", "awake")]
-    named = {f"{stage}_minutes": records for stage, records in stages.items() if stage != "asleep"}
+    scored = _one_stage_at_a_time({s: r for s, r in stages.items() if s not in ("bed", "asleep")}, preferred)
+    named = {f"{stage}_minutes": records for stage, records in scored.items() if len(records)}
+    if "bed" in stages:
+        named["bed_minutes"] = stages["bed"]
     result = {}
     for name, records in (named | ({"sleep_minutes": np.concatenate(asleep)} if asleep else {})).items():
         start, end = union(records)
         result[name] = woke[np.searchsorted(woke, end)], (end - start) / MINUTE
     return result
+
+
+def _one_stage_at_a_time(stages: dict[str, np.ndarray], preferred: Sequence[int]) -> dict[str, np.ndarray]:
+    """Sources score one night differently, so each moment takes its stage from the first that covers it."""
+    if not stages:
+        return {}
+    everything = np.concatenate(list(stages.values()))
+    edges = np.union1d(everything["start"], everything["end"])
+    pieces = np.zeros(len(edges) - 1, everything.dtype)
+    pieces["start"], pieces["end"] = edges[:-1], edges[1:]
+    stage = np.full(len(pieces), -1)
+    present = set(np.unique(everything["source"]).tolist())
+    for source in (source for source in reversed(preferred) if source in present):
+        for number, name in enumerate(sorted(stages)):
+            records = stages[name][stages[name]["source"] == source]
+            begun, ended = (
+                np.searchsorted(np.sort(records[edge]), edges[:-1], "right") for edge in ("start", "end")
+            )
+            stage[begun > ended] = number
+    return {name: pieces[stage == number] for number, name in enumerate(sorted(stages))}

@@ -92,6 +92,7 @@ def _parse(frame: pl.DataFrame) -> pl.DataFrame:
             *(attribute(name).alias(name) for name in names),
             model=pl.col("tag").str.extract(', model:[^,&"]*', 0).str.strip_prefix(", model:"),
             workout=pl.col("tag").str.starts_with("W"),
+            duration=pl.when(pl.col("tag").str.starts_with("W")).then("tag"),
         )
         .select(
             "index",
@@ -100,11 +101,19 @@ def _parse(frame: pl.DataFrame) -> pl.DataFrame:
             start=instant("startDate"),
             end=instant("endDate"),
             offset=offset("startDate"),
+            minutes=_workout_minutes(pl.col("duration")),
             number=pl.col("value").cast(pl.Float64, strict=False),
             label=pl.when(pl.col("type").str.starts_with("HKCategory")).then(pl.col("value").fill_null("")),
         )
         .collect()
     )
+
+
+def _workout_minutes(tag: pl.Expr) -> pl.Expr:
+    """A workout's own duration, which leaves its pauses out."""
+    length = tag.str.extract(r'\sduration="([\d.]+)"').cast(pl.Float64, strict=False)
+    unit = tag.str.extract(r'\sdurationUnit="(\w+)"').fill_null("min")
+    return length * unit.replace_strict({"min": 1.0, "s": 1 / 60, "hr": 60.0}, default=None)
 
 
 def _add(parsed: pl.DataFrame, records: Records) -> None:
@@ -128,7 +137,10 @@ def _add(parsed: pl.DataFrame, records: Records) -> None:
             records.sources.setdefault((html.unescape(source), model), len(records.sources)) % 2**16
         )
         if workout:
-            kind, kept["value"] = Kind("workout_minutes", "", "total"), (kept["end"] - kept["start"]) / MINUTE
+            kind = Kind("workout_minutes", "", "total")
+            kept["value"] = (
+                group.select(pl.col("minutes").fill_null((end - start) / MINUTE)).to_series().to_numpy()
+            )
         elif label is not None:
             kind, kept["value"] = kinds.category(type_, label), 1
             if kind.combine == "total":
@@ -136,6 +148,8 @@ def _add(parsed: pl.DataFrame, records: Records) -> None:
         else:
             kind, factor, addend = kinds.quantity(type_, unit)
             kept["value"] = group["number"].to_numpy() * factor + addend
+            if "AppleSleeping" in type_:  # A night's figure belongs to the day of waking, as its sleep does.
+                kept["start"] = kept["end"]
         records.found[kind] += kept.tobytes()
 
 

@@ -15,8 +15,17 @@ from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.tables import known
 from wearaudit.formats.tables.attributes import Traits
 
-# Distance comes in metres.
-_UNITS = {"distance": ("distance", 1e-3), "weightgrams": ("weight_kg", 1e-3)}
+# Distance comes in metres, and altitude in millimetres.
+_UNITS = {"distance": ("distance", 1e-3), "weightgrams": ("weight_kg", 1e-3), "altitude": ("altitude", 1e-3)}
+_CONSTANT = r"^[A-Z][A-Z_]*$"  # how Fitbit spells its own labels, unlike anything that a wearer typed
+_MOST_LABELS = 12
+_STAGES = {
+    "DEEP": "deep_minutes",
+    "LIGHT": "light_minutes",
+    "REM": "rem_minutes",
+    "RESTLESS": "restless_minutes",
+}
+_AFTER_CLOCK = r"\d:\d\d\S*?\s?"
 _PHONE = "(?i)phone|mobile|health ?(connect|kit)|app$"
 _TRAITS = {
     "gender": "sex",
@@ -31,15 +40,24 @@ def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Reading
     cells = known.Cells(sheet, log, "timestamp", order)
     seconds, bare = cells.seconds, kind.removeprefix("daily_")
     daily = kind.startswith("daily_") or readings.are_days(names.canonical(bare) or bare, seconds)
-    seconds = (
-        seconds // DAY * DAY if daily else seconds - _offsets(cells.text("timestamp"), r"\d:\d\d\S*?\s?")
-    )
+    seconds = seconds // DAY * DAY if daily else seconds - _offsets(cells.text("timestamp"), _AFTER_CLOCK)
     source = (
         cells.text("datasource").fill_null("") if "datasource" in cells else pl.Series([""] * len(seconds))
     )
     keys = cells.others(["timestamp", "datasource"])
     measured = {key: cells.measure(key) for key in keys}
-    labels = [f"{kind}: {cells.name(key)}" for key, column in measured.items() if column.dtype != pl.Float64]
+    result, labels = [], []
+    for key, column in measured.items():
+        if column.dtype == pl.Float64:
+            continue
+        levels = column.drop_nulls().unique().sort()
+        if len(levels) > _MOST_LABELS or not levels.str.contains(_CONSTANT).all():
+            labels.append(f"{kind}: {cells.name(key)}")
+            continue
+        for level in levels:
+            times = seconds[(column == level).fill_null(False).to_numpy()]
+            name = f"{bare}_{level.lower()}_count"
+            result.append(readings.collect(name, times, np.ones(len(times)), utc=True, daily=daily))
     log.lose(
         "Fitbit columns of labels, which are not read: {columns}.",
         n=len(labels),
@@ -47,11 +65,10 @@ def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Reading
         where=[str(sheet.source)],
     )
     numbers = {key: column.to_numpy() for key, column in measured.items() if column.dtype == pl.Float64}
-    result = []
     for key, values in numbers.items():
         name, factor = f"{bare}_{'_'.join(names.words(cells.name(key)))}", 1.0
         if len(numbers) == 1 or key == names.key(bare):
-            name, factor = _UNITS.get(key, (names.canonical(bare) or bare, 1.0))
+            name, factor = _UNITS.get(key) or _UNITS.get(bare) or (names.canonical(bare) or bare, 1.0)
         for each in source.unique().sort():
             rows = (source == each).to_numpy()
             rank = (PHONE if pl.Series([each]).str.contains(_PHONE)[0] else TRACKER, each)
@@ -67,8 +84,8 @@ def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list
     cells.others(
         key for key in cells.places if key.startswith(("sleep", "minutes", "data")) or "offset" in key
     )
-    start = cells.seconds - _offsets(cells.text("sleepstart"), r"\d:\d\d\S*?\s?")
-    end = cells.times("sleepend", order) - _offsets(cells.text("sleepend"), r"\d:\d\d\S*?\s?")
+    start = cells.seconds - _offsets(cells.text("sleepstart"), _AFTER_CLOCK)
+    end = cells.times("sleepend", order) - _offsets(cells.text("sleepend"), _AFTER_CLOCK)
     before, after = (_offsets(cells.text(f"{edge}utcoffset"), "^") for edge in ("start", "end"))
     frame = pl.DataFrame(
         {
@@ -80,6 +97,34 @@ def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list
         }
     )
     return frame, [(int(instant), int(offset)) for instant, offset in zip(start, before, strict=True)]
+
+
+def stages(sheet: Sheet, order: str | None, log: Log) -> pl.DataFrame:
+    """A row for each sleep on the wearer's clock, with its minutes in each stage. The file's times are in UTC."""
+    cells = known.Cells(sheet, log, "sleepstagestart", order)
+    cells.others(key for key in cells.places if key.startswith(("sleep", "data")) or "offset" in key)
+    start = cells.seconds - _offsets(cells.text("sleepstagestart"), _AFTER_CLOCK)
+    end = cells.times("sleepstageend", order) - _offsets(cells.text("sleepstageend"), _AFTER_CLOCK)
+    rows = pl.DataFrame(
+        {
+            "sleep": cells.text("sleepid"),
+            "stage": cells.text("sleepstagetype"),
+            "start": start + _offsets(cells.text("startutcoffset"), "^"),
+            "end": np.fmax(end, start) + _offsets(cells.text("endutcoffset"), "^"),
+            "minutes": np.nan_to_num(end - start) / MINUTE,
+        }
+    ).unique()
+    minutes, stage = pl.col("minutes"), pl.col("stage")
+    return rows.group_by("sleep").agg(
+        day=pl.col("end").max() // DAY * DAY,
+        start=pl.col("start").min(),
+        bed_minutes=minutes.sum(),
+        sleep_minutes=minutes.filter(~stage.is_in(["AWAKE", "RESTLESS"])).sum(),
+        **{
+            name: pl.when((stage == key).any()).then(minutes.filter(stage == key).sum())
+            for key, name in _STAGES.items()
+        },
+    )
 
 
 def without_overlaps(frame: pl.DataFrame) -> pl.DataFrame:

@@ -11,10 +11,10 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.formats import clock, names
 from wearaudit.formats.clock import Zone
-from wearaudit.formats.exports.fitbit import csv_files, json_files, readings
+from wearaudit.formats.exports.fitbit import csv_files, json_files, other_files, readings
 from wearaudit.formats.exports.fitbit.readings import Readings
 from wearaudit.formats.found import Found
-from wearaudit.formats.identifiers import fields, finds
+from wearaudit.formats.identifiers import fields
 from wearaudit.formats.sheets import general
 from wearaudit.formats.sheets.sheet import Sheet, Source
 from wearaudit.formats.storage import files
@@ -36,7 +36,7 @@ _FOLDER = re.compile(
     re.IGNORECASE,
 )
 _JSON = re.compile(r'\s*\[\s*\{.*"(dateTime|dateOfSleep|logId)"', re.DOTALL)
-_INTERNAL = ("useractivityprobabilities", "usersensorcompressiontoken")
+_MINUTE_SPO2 = re.compile(r"minute spo2 - [\d-]+\.csv", re.IGNORECASE)
 
 
 @dataclass
@@ -44,6 +44,7 @@ class _Account:
     found: list[Readings] = field(default_factory=list)
     logs: list[pl.DataFrame] = field(default_factory=list)
     sleeps: list[pl.DataFrame] = field(default_factory=list)
+    stages: list[pl.DataFrame] = field(default_factory=list)
     offsets: list[tuple[int, Zone]] = field(default_factory=list)
     traits: Traits = field(default_factory=dict)
     zone: str = ""
@@ -69,7 +70,13 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
         else:
             rest.append(entry)
     for place, own_entries in accounts.items():
-        _read(own_entries, Source(own_entries[0].path, place=place), ours, found)
+        measuring = []
+        for entry in own_entries:
+            with found.attempt("Fitbit"):
+                if not other_files.set_aside(entry, found.log):
+                    measuring.append(entry)
+        if measuring:
+            _read(measuring, Source(measuring[0].path, place=place), ours, found)
     return rest
 
 
@@ -90,11 +97,17 @@ def _is_data(entry: Entry) -> bool:
     if path.suffix.lower() == ".json":
         # A damaged file is known by its name alone.
         name = _known(path)
-        return bool(_JSON.match(entry.opening) or (name and not name["owner"]))
+        return bool(
+            _JSON.match(entry.opening) or (name and (not name["owner"] or other_files.is_placeholder(entry)))
+        )
     if not general.opening(entry) or files.is_paperwork(path.name):
         return False
     if not general.mentions(entry, "timestamp"):
-        return general.mentions(entry, "startutcoffset", "sleepstart")
+        return any(
+            general.mentions(entry, "startutcoffset", key) for key in ("sleepstart", "sleepstagestart")
+        )
+    if _MINUTE_SPO2.fullmatch(path.name):
+        return True
     if any(folder.name.lower().endswith("_googledata") for folder in path.parents[:2]):
         return not names.key(path.name).startswith("user")
     # Elsewhere, a table with such columns may be many people's.
@@ -104,7 +117,7 @@ def _is_data(entry: Entry) -> bool:
 
 def _known(path: Path) -> re.Match[str] | None:
     """Users put the person before the kind, as in p01_steps.json, whereas Fitbit's active_calories is a kind."""
-    name = _KNOWN.fullmatch(path.stem)
+    name = _KNOWN.fullmatch(files.stem(path.name))
     return None if name and name["owner"] and _is_untouched(path) else name
 
 
@@ -117,7 +130,7 @@ def _is_untouched(path: Path) -> bool:
 def _home(path: Path) -> tuple[Path, Path | None]:
     """The folder that holds the export, and the one whose every file is part of it, if there is one."""
     home, own = path.parent, None
-    if home.parent.name.lower().endswith("_googledata"):
+    if home.parent.name.lower().endswith("_googledata") or home.name.lower() == "oxygen saturation (spo2)":
         home = home.parent
     while folder := _FOLDER.fullmatch(home.name):
         # The older exports have their many folders right under the account's name.
@@ -141,7 +154,12 @@ def _read(entries: list[Entry], source: Source, data: set[Entry], found: Found) 
         account.found += json_files.nights(
             [csv_files.without_overlaps(pl.concat(account.sleeps))], readings.TRACKER
         )
-    if account.logs or account.sleeps:
+    if account.stages:
+        # They only add the stages' minutes to what the sleeps' own rows say.
+        account.found += json_files.nights(
+            [csv_files.without_overlaps(pl.concat(account.stages))], readings.PHONE
+        )
+    if account.logs or account.sleeps or account.stages:
         log.add(
             "chosen", "Fitbit sleep logs are added up by the day of waking, without their sequence of stages."
         )
@@ -162,10 +180,12 @@ def _read(entries: list[Entry], source: Source, data: set[Entry], found: Found) 
 
 def _kind(entry: Entry) -> str:
     """The measure that the file is named after. Any other name may be a person's, and must not become a column's."""
+    if _MINUTE_SPO2.fullmatch(entry.path.name):
+        return "oxygen_saturation"
     name = _known(entry.path)
     if (
         not name
-        and (other := _DATED.fullmatch(entry.path.stem))
+        and (other := _DATED.fullmatch(files.stem(entry.path.name)))
         and (other["date"] or _is_untouched(entry.path))
     ):
         name = other
@@ -195,18 +215,15 @@ def _read_csv(entry: Entry, account: _Account, found: Found) -> None:
         sleeps, offsets = csv_files.sleep(sheet, found.hints.order, found.log)
         account.sleeps.append(sleeps)
         account.offsets += offsets
+    elif "sleepstagestart" in map(names.key, sheet.header):
+        account.stages.append(csv_files.stages(sheet, found.hints.order, found.log))
     else:
         account.found += csv_files.series(_kind(entry), sheet, found.hints.order, found.log)
 
 
 def _read_other(entry: Entry, source: Source, account: _Account, found: Found) -> None:
     path, log = entry.path, found.log
-    if names.key(path.name).startswith(_INTERNAL):
-        log.harmless("{n} file(s) of Fitbit's internal model outputs.", path)
-    elif path.suffix.lower() in (".tcx", ".gpx"):
-        log.finds.add("place", finds.HEADER + "workout route", [str(entry)], [str(path.parent)])
-        log.fates.file(path, "identifier")
-    elif not general.format_of(path):
+    if not general.format_of(path):
         if path.suffix.lower() == ".json":
             json_files.load(entry, log)
         log.lose("{n} file(s) in a format that is not read.", where=[str(entry)])

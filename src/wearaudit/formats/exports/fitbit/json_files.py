@@ -18,9 +18,11 @@ from wearaudit.formats.exports.fitbit.readings import Readings
 from wearaudit.formats.identifiers import finds, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.text import decode
 
 Item = dict[str, Any]
-_CM_A_KM = 1e5
+_UNITS = {"distance": 1e5, "altitude": 1 / 0.3048}  # centimetres in a kilometre, and feet in a metre
+_ON_THE_WEARERS_CLOCK = ("calories", "altitude")  # though they are stamped like the series in UTC
 _MAIN = {"heart_rate": "bpm", "resting_heart_rate": "value"}
 _SLEEP = {
     "minutesAsleep": "sleep_minutes",
@@ -38,11 +40,11 @@ _EXERCISE = {
 
 def load(entry: Entry, log: Log) -> list[Item]:
     """The file's records. Its identifiers are reported."""
+    text = decode(entry.read())
     try:
-        text = entry.read().decode("utf-8-sig")
         items = msgspec.json.decode(text, type=list[Item])
-    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
-        cause = f"is not a list of records in UTF-8 JSON ({error})" if entry.size() else "is empty"
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = f"is not a list of records in JSON ({error})" if entry.size() else "is empty"
         raise InputError(f"{entry} {cause}. Export it again.") from error
     if not items:
         raise InputError(f"{entry} holds no records. Export it again, or remove it.")
@@ -63,6 +65,8 @@ def load(entry: Entry, log: Log) -> list[Item]:
 def series(kind: str, items: list[Item], entry: Entry) -> list[Readings]:
     seconds, utc = _times(items, "dateTime", entry)
     name, given = names.canonical(kind) or kind, [item.get("value") for item in items]
+    if name in _ON_THE_WEARERS_CLOCK:
+        utc = str(items[0]["dateTime"]).endswith("Z")
     if not any(isinstance(value, dict) for value in given):
         columns = {name: given}
     elif name in _MAIN:
@@ -76,7 +80,7 @@ def series(kind: str, items: list[Item], entry: Entry) -> list[Readings]:
         values = _numbers(cells, "value", entry)
         if name in _MAIN:
             values[values == 0] = np.nan
-        values /= _CM_A_KM if name == "distance" else 1
+        values /= _UNITS.get(name, 1)
         result.append(
             readings.collect(column, seconds, values, utc=utc, daily=readings.are_days(name, seconds))
         )
