@@ -13,7 +13,7 @@ from wearaudit.formats.devices import (
     everion,
     geneactiv,
 )
-from wearaudit.formats.exports import all_of_us, apple, fitabase, fitbit, long
+from wearaudit.formats.exports import all_of_us, apple, fitabase, fitbit, long, wide
 from wearaudit.formats.found import Found
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
@@ -45,4 +45,9 @@ READERS = (
 )
 
 # General tables with conventions of their own. Each returns a sheet that it does not recognise unchanged.
-ADAPTERS: tuple[Callable[[Sheet, Log], list[Sheet]], ...] = (fitabase.adapt, all_of_us.adapt, long.adapt)
+ADAPTERS: tuple[Callable[[Sheet, Log], list[Sheet]], ...] = (
+    fitabase.adapt,
+    all_of_us.adapt,
+    wide.adapt,
+    long.adapt,
+)

@@ -1,6 +1,7 @@
 """Real files, each against a reading of its bytes that shares no code with wearaudit's."""
 
 import csv
+import gzip
 import struct
 import zipfile
 from collections import Counter
@@ -175,3 +176,12 @@ def test_everion(public, values):
     assert np.isnan(held).mean() < 0.2
     assert np.median(np.linalg.norm(signals["acc"].values, axis=1)) == pytest.approx(1, abs=0.1)
     assert list(values(study, "heart_rate", 60).values()) == [row[2] for row in column("aggregates", 6)]
+
+
+def test_a_gzipped_actilife_file_reads_as_the_plain_one(public, tmp_path):
+    packed = public / "more-formats/actigraph/TAS1H30182785_2019-09-17.csv.gz"
+    plain = tmp_path / packed.stem
+    plain.write_bytes(gzip.decompress(packed.read_bytes()))
+    first, second = (read([path]).recordings[0].load()["acc"] for path in (packed, plain))
+    assert (first.rate, first.start) == (100, second.start)
+    np.testing.assert_array_equal(first.values, second.values)

@@ -26,3 +26,9 @@ def test_wide_and_narrow_minutes_count_once(rows):
         *(("1", f"2016-04-13 01:{minute:02}", minute) for minute in range(60)),
         ("1", "2016-04-13 02:00", 7),
     ]
+
+
+def test_wide_mets_are_divided_by_ten(rows):
+    header = ",".join(f"MET{minute:02}" for minute in range(60))
+    wide = f"Id,ActivityHour,{header}\n1,4/13/2016 1:00:00 AM,{','.join(['12'] * 60)}\n"
+    assert {mets for _, _, mets in rows({"minuteMETsWide_merged.csv": wide})} == {1.2}

@@ -37,8 +37,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(rows, text):
     [
         (CLEAN + "a,2024-02-01,1,2,5\n", "line 4 has 5 cells"),
         (CLEAN + 'a,"2024-02-01,1,2\na,2024-02-02,1,2\n', "line 4 is damaged"),
-        (CLEAN.replace("a,", "é,").encode("cp1252"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
         (b"\0" * 100, "not a text table"),
         (CLEAN.partition("\n")[2], "no header row"),
     ],
@@ -63,3 +61,36 @@ def test_limits(study, monkeypatch):
         study({"a.csv.gz": gzip.compress((CLEAN + "\n" * 2**22).encode())})
     with pytest.raises(InputError, match="the limit is 5,000"):
         study({"a.csv": "id,date" + ",x" * 5_000 + "\na,2024-01-31\n"})
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("days", [2, 40_000], ids=["small", "an accent after the first megabyte"])
+def test_windows_and_unicode_text_reads_as_utf8(study, encoding, days):
+    lines = [f"{i // 20},2024-01-{i % 20 + 10},{i},quite well\r\n" for i in range(days)]
+    text = "id,date,steps,humeur\r\n" + "".join(lines) + "Zoë,2024-01-30,5,año – Größe °C\r\n"  # noqa: RUF001
+    frame = study({"t.csv": text.encode(encoding)}).tables[0].frame
+    assert frame.equals(study({"t.csv": text}).tables[0].frame)
+    assert frame["person"][-1] == "Zoë"
+
+
+@pytest.mark.parametrize("third_row", [True, False])
+def test_qualtrics(rows, third_row):
+    ids = ",".join(f'"{{""ImportId"":""{key}""}}"' for key in ("date", "QID1_TEXT", "QID2")) + "\n"
+    text = 'RecordedDate,Q1,Q2\nRecorded Date,Participant ID,"How rested,\nfrom 1 to 5?"\n' + ids * third_row
+    found = rows(text + "2024-01-30 08:00:00,a,4\n2024-01-31 08:10:00,a,2\n2024-01-31 09:30:00,b,5\n")
+    assert [(person, time[:10], answer) for person, time, answer in found] == [
+        ("a", "2024-01-30", 4),
+        ("a", "2024-01-31", 2),
+        ("b", "2024-01-31", 5),
+    ]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "Variable,Value\nDrop Time:,0,Minutes\nCut Points\nLow,0,to,99\n",
+        "Start,2024-01-30\nEpoch,60\nAxes,3\n",
+    ],
+)
+def test_a_list_of_settings_does_not_stop_the_run(rows, settings):
+    assert rows({"daily.csv": CLEAN, "x_Variables.csv": settings}) == ROWS

@@ -73,10 +73,23 @@ def test_acceleration_comes_in_g(study, texts, header, one):
 
 
 def test_a_bad_channel_leaves_the_good_ones(study, texts):
-    rows = ((START + i / 4, 0, 0, 300, i + 0.5, "broken" if i == 70 else i, i % 7, "sit") for i in range(99))
+    rows = (
+        (START + i / 4, 0, 0, 300, i + 0.5, "broken" if i % 9 == 8 else i, i % 7, "sit") for i in range(99)
+    )
     found = study(table("time,x,y,z,eda,temp,Lux,posture", rows))
     assert found.channels == list(found.recordings[0].load()) == ["eda", "Lux"]
     assert "unknown unit: acc, temp." in texts(found, "left out")
+
+
+@pytest.mark.parametrize("levels", [3, 1_000])
+def test_one_cell_of_text_is_one_missing_sample(study, texts, levels):
+    found = study(
+        table("time,eda", ((START + i / 4, "ERR" if i == 70 else i % levels + 0.5) for i in range(99)))
+    )
+    values = found.recordings[0].load()["eda"].values
+    assert np.delete(values, 70).tolist() == [i % levels + 0.5 for i in range(99) if i != 70]
+    assert "1 cell of text" in texts(found, "repaired")
+    assert not [note for note in found.notes if note.lost]
 
 
 def test_short_gaps_are_missing_and_long_ones_part_recordings(study):

@@ -19,6 +19,7 @@ from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import grid
 from wearaudit.formats.storage.entries import Entry, members
+from wearaudit.formats.storage.text import decode
 
 _Records = dict[int, list[tuple[int, bytes]]]
 # A separator, the type, the second and the payload's length. The payload and a checksum follow.
@@ -38,7 +39,7 @@ def _decode(entry: Entry, log: Log) -> decoded.Decoded:
         raise InputError(
             f"{entry} lacks info.txt or log.bin, as files of firmware 2.5 do. Export it as raw CSV."
         )
-    lines = parts["info.txt"].read().decode("utf-8-sig", errors="replace").splitlines()
+    lines = decode(parts["info.txt"].read()).splitlines()
     header = {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
     records, damaged = _records(parts["log.bin"].read())
     log.lose("Damaged parts of {n} accelerometer file(s).", n=int(damaged), where=[str(entry)])

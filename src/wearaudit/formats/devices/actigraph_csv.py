@@ -20,6 +20,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import delimited, general
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import channels, grid
+from wearaudit.formats.signals.stray_text import without_stray_text
 from wearaudit.formats.storage.entries import Entry
 from wearaudit.formats.tables import dates, known
 
@@ -140,6 +141,9 @@ def _read(entry: Entry, order: str | None, log: Log) -> _File:
     )
     keys = [names.key(name) for name in sheet.header]
     used: list[str] = [key for key in ("timestamp", "time", "date") if key in keys]
+    for i in (i for i, key in enumerate(keys) if channels.axis_of(key)):
+        axis = without_stray_text(sheet.frame.to_series(i), "acc", str(entry), log)
+        sheet = replace(sheet, frame=sheet.frame.with_columns(axis))
     order, start = _start(header, order, entry, log)
     if used:
         cells = known.Cells(sheet, log, used[0], order)

@@ -24,8 +24,10 @@ from wearaudit.formats.found import Found
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import channels, grid
+from wearaudit.formats.signals.stray_text import MOST_UNREADABLE
 from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage.entries import HEAD, Entry
+from wearaudit.formats.storage.text import decode
 from wearaudit.formats.tables import dates
 
 _WIDTHS = {"acc": 3, "ppg": 1, "eda": 1, "temp": 1, "hr": 1, "ibi": 2}
@@ -36,8 +38,6 @@ _FASTEST = 10_000
 _UNIX = re.compile(r"\d{9,10}(\.\d*)?|\d\.\d{8,}[eE]\+?0?[89]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*")
 _CLOCK = re.compile(r"\d[ T]\d\d?:\d\d")
-# A channel with more unreadable rows than this is damaged; below it they are missing samples.
-_UNREADABLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _in_folder(folder: Sequence[Entry], log: Log) -> tuple[list[Track], list[Ent
 
 
 def _lines(head: bytes) -> list[str]:
-    lines = head.decode("utf-8-sig", errors="replace").splitlines()
+    lines = decode(head).splitlines()
     return lines[:-1] if len(head) == HEAD and len(lines) > 1 else lines
 
 
@@ -186,7 +186,7 @@ def _number(cell: str) -> float:
 
 
 def _tags(entry: Entry, log: Log) -> list[float]:
-    lines = entry.read().decode("utf-8-sig", errors="replace").splitlines()
+    lines = decode(entry.read()).splitlines()
     found = [_instant("".join(_cells(lines[i], _separator(lines[i]), 1)[:1])) for i in _filled(lines)]
     log.add("left out", "{n} event tag(s) that are not a time.", n=found.count(None), where=[str(entry)])
     return [tag for tag in found if tag is not None]
@@ -258,7 +258,7 @@ def _values(file: _File) -> Floats | None:
     unreadable = ~np.isfinite(values)
     if not unreadable.any():
         return values if len(values) else None
-    if unreadable.all() or unreadable.any(axis=1).sum() > max(_UNREADABLE * len(values), 1):
+    if unreadable.all() or unreadable.any(axis=1).sum() > max(MOST_UNREADABLE * len(values), 1):
         return None
     values[unreadable] = np.nan
     return values
@@ -279,7 +279,7 @@ def _parse_strictly(data: bytes, file: _File) -> pl.DataFrame | None:
 def _parse_loosely(data: bytes, file: _File) -> pl.DataFrame:
     """Copes with quotes, padding, decimal commas and a cut last row. An unreadable row keeps its place."""
     width = _WIDTHS[file.channel]
-    lines = pl.Series(data.decode("utf-8-sig", errors="replace").splitlines()[file.skip :], dtype=pl.String)
+    lines = pl.Series(decode(data).splitlines()[file.skip :], dtype=pl.String)
     lines = lines.str.replace_many({'"': "", "\u2212": "-"}).str.strip_chars().str.strip_chars_end(",;|")
     empty = (lines == "").to_numpy()
     # A few empty rows are missing samples; one after every row comes from doubled line ends.

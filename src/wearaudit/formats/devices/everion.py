@@ -18,6 +18,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import general
 from wearaudit.formats.sheets.sheet import Source
 from wearaudit.formats.signals import grid
+from wearaudit.formats.signals.stray_text import without_stray_text
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry
 from wearaudit.formats.tables import known
@@ -62,6 +63,7 @@ def _rows(entry: Entry, log: Log) -> pl.DataFrame:
     for i, name in enumerate(sheet.header):
         if names.key(name) == "values":
             first = sheet.frame.to_series(i).cast(pl.String).str.replace(";.*", "")
+            first = without_stray_text(first, "values", str(entry), log)
             sheet = replace(sheet, frame=sheet.frame.with_columns(first))
     cells = known.Cells(sheet, log, "time")
     columns = {"stream": "streamtype", "tag": "tag", "count": "count", "value": "values"}

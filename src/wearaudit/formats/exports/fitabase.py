@@ -21,7 +21,11 @@ _TYPES = {"heartrate_seconds": MINUTE, "minutesleep": MINUTE, "weightloginfo": D
 
 def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     keys = [names.key(name) for name in sheet.header]
-    if "activityminute" in keys and "mets" in keys:
+    narrow, wide = (
+        {"activityminute", "mets"} <= set(keys),
+        "activityhour" in keys and {"met00", "mets00"} & set(keys),
+    )
+    if narrow or wide:
         sheet = replace(sheet, divisors=(("mets", 10),))
     step = next((_STEPS[key] for key in keys if key in _STEPS), None)
     match = _NAME.fullmatch(files.stem(sheet.source.path.name)) if sheet.source.path else None

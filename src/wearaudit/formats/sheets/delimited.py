@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -13,10 +14,11 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
-from wearaudit.formats.sheets.header import ROWS, Header, check_headless, find_header
+from wearaudit.formats.sheets.header import ROWS, Header, check_headless, find_header, holds_dates
 from wearaudit.formats.sheets.sheet import Sheet, Source
 from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.text import decode, encoding_of
 
 _HEAD = 2**20
 # Below this many characters, starting the fast parser takes longer than the csv module does.
@@ -28,9 +30,14 @@ _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
-    if entry.members:
-        return read_text(entry.path, _text(entry, -1), is_label)
-    return _sheets(entry.path, _text(entry, _HEAD), is_label, whole=False)
+    if entry.members or _is_packed(entry.path) or entry.size() <= _HEAD:
+        return read_text(entry.path, text_of(entry), is_label)
+    with entry.open() as stream:
+        head = stream.read(_HEAD)
+    # The fast parser reads a large file from disk, but only in UTF-8.
+    if encoding_of(head).lower() not in ("ascii", "utf-8", "utf-8-sig"):
+        return read_text(entry.path, text_of(entry), is_label)
+    return _sheets(entry.path, _as_text(head), is_label, whole=False)
 
 
 def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sheet]:
@@ -39,7 +46,22 @@ def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sh
 
 
 def text_of(entry: Entry) -> str:
-    return _text(entry, -1)
+    if not _is_packed(entry.path):
+        return _as_text(entry.read())
+    with entry.open() as stream:
+        try:
+            data = gzip.GzipFile(fileobj=stream).read(limits.unpacked_bytes(entry.size()) + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(
+                f"{entry} is a damaged compressed file ({error}). Copy or export it again."
+            ) from error
+    limits.check_unpacked(str(entry), entry.size(), len(data))
+    return _as_text(data)
+
+
+def _as_text(data: bytes) -> str:
+    """With every line ended by a line feed."""
+    return io.StringIO(decode(data), newline=None).read() if b"\r" in data else decode(data)
 
 
 def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bool) -> list[Sheet]:
@@ -47,6 +69,10 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
     if layout is None:
         return []
     separator, header, grid = layout
+    if not any(map(is_label, header.cells)) and not holds_dates(grid):
+        # A list of settings, unlike a table of records, may have rows of any length.
+        longest = max(map(len, grid[header.row :]))
+        header = replace(header, cells=header.cells + ("",) * (longest - len(header.cells)))
     width = len(header.cells)
     limits.check_shape(str(path), 1, width)
     # A quoted cell may span lines, so rows are not lines.
@@ -54,11 +80,11 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
     skip = max(reader.line_num for _ in islice(reader, header.body))
 
     frame = None
-    if len(text) == _HEAD and not whole:
-        if not _is_packed(path) and f'{separator} "' not in text:
+    if not whole:
+        if f'{separator} "' not in text:
             frame = _parse(path, separator, skip, _types(header.cells, grid[header.body :], is_label))
         if frame is None:
-            text = _text(Entry(path), -1)
+            text = text_of(Entry(path))
     if frame is None and len(text) > _SMALL and f'{separator} "' not in text:
         frame = _parse(text.encode(), separator, skip, [pl.String] * width)
     if frame is None:
@@ -75,30 +101,11 @@ def _is_packed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _text(entry: Entry, length: int) -> str:
-    path, size = entry.path, entry.size()
-    with entry.open() as stream:
-        unpacked = gzip.GzipFile(fileobj=stream) if _is_packed(path) else stream
-        try:
-            with io.TextIOWrapper(unpacked, encoding="utf-8-sig") as lines:
-                text = lines.read(
-                    limits.unpacked_bytes(size) + 1 if length < 0 and _is_packed(path) else length
-                )
-        except UnicodeDecodeError as error:
-            raise InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".') from error
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(
-                f"{path} is a damaged compressed file ({error}). Copy or export it again."
-            ) from error
-    limits.check_unpacked(str(path), size, len(text))
-    return text
-
-
 def _layout(path: Path, text: str) -> tuple[str, Header, list[list[str]]] | None:
     """The separator under which the first rows look most like a table, its header, and those rows."""
     lines = _first_lines(text)
-    if "\0" in lines[0]:
-        raise InputError(f'{path} is not a text table. Export it again as "CSV UTF-8".')
+    if "\0" in text:
+        raise InputError(f"{path} is not a text table. Export it again as CSV.")
     grids = {}
     for separator in _SEPARATORS:
         if separator in "".join(lines):

@@ -62,4 +62,4 @@ def mentions(entry: Entry, *keys: str) -> bool:
 
 def opening(entry: Entry) -> str:
     """The beginning of a text table, to recognise it by; "" for any other file."""
-    return entry.opening if entry.path.suffix.lower() in TEXT else ""
+    return entry.opening if entry.path.name.lower().removesuffix(".gz").endswith(TEXT) else ""

@@ -3,13 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 
 ROWS = 60
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][^\W\d]{3,9}\.?[- ]\d{2}")
+_DATE_ALONE = re.compile(rf"{_DATE.pattern}|(?:19|20)\d\d[01]\d[0-3]\d$|[^\W\d]{{3,9}} \d{{1,2}},? \d{{4}}$")
+_SHEET_CLOCK = re.compile("1899-12-3[01] ")  # how a workbook holds a time of day
+_QUESTION = re.compile(r"Q(ID)?\d+")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?$")
+
+Rows = list[tuple[int, Sequence[str]]]  # the rows that are not empty, each after its place
 
 
 @dataclass(frozen=True)
@@ -25,12 +31,15 @@ class Header:
 
     @property
     def known(self) -> int:
-        return any(map(names.is_time, self.cells)) + any(map(names.is_person, self.cells))
+        timed = any(names.is_time(cell) or _DATE_ALONE.match(cell) for cell in self.cells)
+        return timed + any(map(names.is_person, self.cells))
 
 
 def find_header(grid: Sequence[Sequence[str]]) -> Header | None:
     """The row of names that data follow, below any titles and above any row of units."""
     rows = [(place, row) for place, row in enumerate(grid) if "".join(row).strip()]
+    if special := _of_qualtrics(rows) or _of_dates(rows):
+        return special
     found: list[Header] = []
     for i, (place, row) in enumerate(rows):
         if _filled(row) < 2 or not _holds_names(row):
@@ -47,8 +56,41 @@ def find_header(grid: Sequence[Sequence[str]]) -> Header | None:
 
 def check_headless(name: str, grid: Sequence[Sequence[str]]) -> None:
     """Refuse dated rows without names: to pass them over as no table would understate the risk."""
-    if any(_filled(row) > 1 and any(_DATE.match(cell.strip()) for cell in row) for row in grid):
+    if holds_dates(grid):
         raise InputError(f"{name} has no header row. Add a first row that names the columns.")
+
+
+def holds_dates(grid: Sequence[Sequence[str]]) -> bool:
+    """Whether half of the rows have a date, as records do and a list of settings does not."""
+    dated = [any(_DATE.match(cell.strip()) for cell in row) for row in grid if _filled(row) > 1]
+    return any(dated) and 2 * sum(dated) >= len(dated)
+
+
+def _of_qualtrics(rows: Rows) -> Header | None:
+    """Qualtrics writes three rows: the names, the questions, and the ids that it imports them by."""
+    for (place, row), (_, questions), (last, ids) in zip(rows, rows[1:], rows[2:], strict=False):
+        if 2 * sum(cell.startswith('{"ImportId"') for cell in ids) > len(ids):
+            # Q1 says nothing, so a question that asks only for the participant's id stands in its place.
+            pairs = zip_longest(row, questions[: len(row)], fillvalue="")
+            cells = [
+                text if names.is_person(text) and _QUESTION.fullmatch(name) else name for name, text in pairs
+            ]
+            return Header(tuple(cell.strip() for cell in cells), place, last + 1)
+    return None
+
+
+def _of_dates(rows: Rows) -> Header | None:
+    """A row of mostly dates names the columns if it is the only one with any, and numbers stand below them."""
+    dated = [[i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())] for _, row in rows]
+    for n, ((place, row), columns) in enumerate(zip(rows, dated, strict=True)):
+        if len(columns) > 1 and 2 * len(columns) >= _filled(row):
+            below = [other[i].strip() for _, other in rows[n + 1 :] for i in columns if i < len(other)]
+            numbers = sum(bool(_NUMBER.match(cell)) and not _DATE_ALONE.match(cell) for cell in below)
+            if 2 * numbers > _filled(below) and not any(map(_DATE.match, below)):
+                cells = [cell.strip() for cell in row]
+                # A pivot table leaves its corner empty.
+                return Header((cells[0] or "id", *cells[1:]), place, place + 1)
+    return None
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -60,6 +102,6 @@ def _holds_data(row: Sequence[str]) -> bool:
 
 
 def _holds_names(row: Sequence[str]) -> bool:
-    if any(_DATE.match(cell.strip()) for cell in row):
+    if any(_DATE.match(cell.strip()) and not _SHEET_CLOCK.match(cell) for cell in row):
         return False
     return any(map(names.is_time, row)) or 2 * sum(bool(_NUMBER.match(c.strip())) for c in row) < _filled(row)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet, Stack
 from wearaudit.formats.signals import channels, signal_times
+from wearaudit.formats.signals.stray_text import without_stray_text
 from wearaudit.formats.storage import files
 from wearaudit.formats.tables import measures, values
 
@@ -69,6 +70,10 @@ def _is_label(name: str) -> bool:
 
 def read_values(stack: Stack, channel: Channel, log: Log) -> Floats | None:
     """Rows x axes as the file has them, or None if they are not numbers."""
+    cells = list(stack.columns)
+    for i in channel.places:
+        cells[i] = without_stray_text(cells[i], channel.name, stack.where[0], log)
+    stack = replace(stack, columns=tuple(cells))
     columns = values.convert(stack, {stack.header[i] + " " * n: i for n, i in enumerate(channel.places)}, log)
     if not all(column.dtype == pl.Float64 and column.count() > 1 for column in columns):
         return None

@@ -5,7 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.storage import files, limits
+from wearaudit.formats.storage import files, limits, text
 
 # zipfile raises RuntimeError for a password or an unknown method, and the rest for damage.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, KeyError, ValueError)
@@ -54,8 +54,11 @@ class Entry:
     @cached_property
     def opening(self) -> str:
         """The first lines, to recognise a format by. A pipe or a broken link has none."""
-        readable = self.members or self.file.is_file()
-        return self.head().decode("utf-8-sig", errors="replace") if readable else ""
+        head = self.head() if self.members or self.file.is_file() else b""
+        if self.path.suffix.lower() == ".gz":
+            with suppress(zlib.error):  # Whichever reader takes the file says that it is damaged.
+                head = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, HEAD)
+        return text.decode(head)
 
     @cached_property
     def letters(self) -> str:

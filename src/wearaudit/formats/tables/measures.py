@@ -8,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.data.account import Column
-from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.fates import EMPTY
 from wearaudit.formats.identifiers import columns, fields, rules
@@ -65,7 +64,7 @@ def to_part(stack: Stack, time: Ints, used: tuple[int, ...], person: int | None,
     if person is not None and rules.by_name(stack.header[person]) == "name":
         fields.in_ids([label.strip() for label in ids], stack.where, log, called_names=True)
     frame = _measures(stack, [i for i in places if i not in hidden], codes, time, log)
-    return _unfold_minutes(Part(stack.sources, stack.origin, ids, codes, time, frame, stack.like.step), log)
+    return Part(stack.sources, stack.origin, ids, codes, time, frame, stack.like.step)
 
 
 def _measures(
@@ -165,30 +164,3 @@ def _is_bookkeeping(stack: Stack, place: int, person: NDArray[np.uint32]) -> boo
     # A counter is whole numbers with few gaps, which a measure called "x" or "n" is not.
     numbers = column.cast(pl.Float64, strict=False).drop_nulls().unique().sort()
     return not counter or 2 * (numbers.diff() == 1).sum() >= max(len(numbers), 1)
-
-
-def _unfold_minutes(part: Part, log: Log) -> Part:
-    """Turn an hour's row with the columns Steps00 to Steps59 into sixty rows."""
-    folded = {names.fold(name): name for name in part.values.columns}
-    stems = [name[:-2] for name in part.values.columns if name.endswith("59")]
-    groups = [[folded.get(names.fold(f"{stem}{minute:02}"), "") for minute in range(60)] for stem in stems]
-    whole = groups and all(map(all, groups)) and 60 * len(groups) == len(folded)
-    if not whole or set(part.values.dtypes) != {pl.Float64} or not dates.on_grid(part.time, HOUR):
-        return part
-    measures = names.measure_names([stem.rstrip("_ .") for stem in stems])
-    log.add("chosen", "Sixty columns an hour are read as one row a minute, for {columns}.", columns=measures)
-    log.fates.rename(
-        part.sources, {old: new for new, group in zip(measures, groups, strict=True) for old in group}
-    )
-    unfolded = [
-        pl.Series(name, part.values.select(group).to_numpy(order="c").ravel(), nan_to_null=True)
-        for name, group in zip(measures, groups, strict=True)
-    ]
-    return replace(
-        part,
-        origin=np.repeat(part.origin, 60),
-        person=np.repeat(part.person, 60),
-        time=(part.time[:, None] + np.arange(60) * MINUTE * dates.SECOND).ravel(),
-        values=pl.DataFrame(unfolded),
-        step=MINUTE,
-    )

@@ -19,6 +19,7 @@ from wearaudit.formats.tables.time_column import choose, is_clock, is_dated
 from wearaudit.formats.tables.values import MISSING
 
 NO_TIME = np.iinfo(np.int64).min
+SLOT = "time slot"  # a column of durations: how long after its row's time a wide table's value was measured
 _CLOCK_NAMES = {"time", "timeofday", "clock", "clocktime", "localtime", "timestamp", "starttime", "zeit"}
 _HOUR_NAMES = {"hour", "hourofday", "activityhour"}
 SUMMARIES = ["total", "totals", "grand total", "sum", "mean", "average", "```"]
@@ -74,6 +75,10 @@ def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[in
             minutes = stack.columns[used[1]].cast(pl.Float64, strict=False).fill_null(0).to_numpy()
             clock = np.where(clock == NO_TIME, clock, clock + (minutes % 60 * 60 * SECOND).astype(np.int64))
         times = replace(times, used=(*times.used, *used), clock=clock)
+    if SLOT in stack.header and stack.columns[slot := stack.header.index(SLOT)].dtype == pl.Duration:
+        start = 0 if times.clock is None else times.clock
+        clock = np.where(start == NO_TIME, NO_TIME, start + _clock(stack, slot))
+        times = replace(times, used=(*times.used, slot), clock=clock)
     label = " + ".join(stack.header[i] or "an unnamed column" for i in times.used)
     log.add("chosen", "The time is taken from: {columns}.", columns=[label])
     return times
