@@ -16,17 +16,17 @@ def holders(codes: Floats, person: Ints, levels: int) -> Ints:
     return np.bincount(pairs % levels, minlength=levels)
 
 
-def common_range(values: Floats, person: Ints) -> tuple[float, float]:
+def common_range(values: Floats, person: Ints, fewest: int = FEWEST_HOLDERS) -> tuple[float, float]:
     """From the fifth lowest person's lowest value to the fifth highest's highest; NaN with fewer people.
 
     `person` must be sorted. Among under 9 people the two can cross, and both are then their midpoint.
     """
     present = ~np.isnan(values)
     starts = np.flatnonzero(np.diff(person[present], prepend=-1))
-    if len(starts) < FEWEST_HOLDERS:
+    if len(starts) < fewest:
         return np.nan, np.nan
-    low = float(np.sort(np.minimum.reduceat(values[present], starts))[FEWEST_HOLDERS - 1])
-    high = float(np.sort(np.maximum.reduceat(values[present], starts))[-FEWEST_HOLDERS])
+    low = float(np.sort(np.minimum.reduceat(values[present], starts))[fewest - 1])
+    high = float(np.sort(np.maximum.reduceat(values[present], starts))[-fewest])
     if low > high:
         low = high = (low + high) / 2
     return low, high
