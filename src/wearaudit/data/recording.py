@@ -23,13 +23,15 @@ UNITS = {
 class Signal:
     """Evenly spaced `values` (samples, or samples x axes; NaN where missing) at `rate` Hz.
 
-    Sample i was taken `i / rate` seconds after `start`, which is in seconds since 1970.
+    Sample i was taken `i / rate` seconds after `start`, which is in seconds since 1970. Intervals between
+    heartbeats also keep the `beats` that they were sampled from: each one's seconds after `start`, and its interval.
     """
 
     values: Floats
     rate: float
     start: float
     unit: str
+    beats: Floats | None = field(default=None, repr=False)
 
     @property
     def seconds(self) -> float:
@@ -40,7 +42,9 @@ class Signal:
         first, last = (
             min(max(round((t - self.start) * self.rate), 0), len(self.values)) for t in (start, stop)
         )
-        return replace(self, values=self.values[first:last], start=self.start + first / self.rate)
+        skipped = first / self.rate
+        beats = None if self.beats is None else self.beats - (skipped, 0)
+        return replace(self, values=self.values[first:last], start=self.start + skipped, beats=beats)
 
 
 @dataclass(frozen=True)

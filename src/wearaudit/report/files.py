@@ -1,7 +1,6 @@
 """Write an audit's files. An earlier audit's are replaced whole; any other file is left alone."""
 
 import dataclasses
-import os
 import re
 import tempfile
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.outputs import check_parent, write_owner_only
 from wearaudit.data.protection import ProtectionResults
 from wearaudit.data.results import SCHEMA, Results
 from wearaudit.data.spreadsheets import safe_csv
@@ -83,18 +83,7 @@ def write_per_person(risks: pl.DataFrame, path: Path) -> None:
     """A CSV file that only its owner can read, in which no id can act as a spreadsheet formula."""
     check_new_file(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_private(path, safe_csv(risks.with_columns(pl.col(pl.Float64).round(3))))
-
-
-def write_private(path: Path, text: str) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text.encode())
-
-
-def check_parent(folder: Path, option: str) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} is not a folder that can be written to. Give {option} another place.")
+    write_owner_only(path, safe_csv(risks.with_columns(pl.col(pl.Float64).round(3))))
 
 
 def _start(path: Path) -> bytes:

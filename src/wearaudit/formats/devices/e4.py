@@ -31,10 +31,10 @@ from wearaudit.formats.storage.text import decode
 from wearaudit.formats.tables import dates
 
 _WIDTHS = {"acc": 3, "ppg": 1, "eda": 1, "temp": 1, "hr": 1, "ibi": 2}
-_COUNTS_PER_G = 64
+COUNTS_PER_G = 64
 _RATES = {"acc": 32, "ppg": 64, "eda": 4, "temp": 4, "hr": 1}
 _GLANCE = 12
-_FASTEST = 10_000
+FASTEST = 10_000
 _UNIX = re.compile(r"\d{9,10}(\.\d*)?|\d\.\d{8,}[eE]\+?0?[89]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*")
 _CLOCK = re.compile(r"\d[ T]\d\d?:\d\d")
@@ -168,14 +168,18 @@ def _header(entry: Entry, channel: str, lines: list[str]) -> _File | str:
     if channel != "ibi":
         rates = {_number(cell) for cell in rest[0]}
         rate = rates.pop() if len(rates) == 1 else 0.0
-        if not (1 <= rate <= _FASTEST and rate.is_integer()):
+        if not (1 <= rate <= FASTEST and rate.is_integer()):
             return "whose second row is not the sampling rate"
     body = rest[rows - 1 :]
-    if 2 * sum(len(row) == width and not np.isnan(_number(row[0])) for row in body) < len(body):
+    if 2 * sum(len(row) == width and _is_sample(row[0]) for row in body) < len(body):
         return "whose rows are not the numbers expected"
     samples = (len(filled) - rows) * max(entry.size() / HEAD, 1)
     unix = _UNIX.fullmatch(first[0]) is not None
     return _File(entry, channel, start, rate, filled[rows], separator, samples / (rate or 1), unix)
+
+
+def _is_sample(cell: str) -> bool:
+    return cell == "NaN" or not np.isnan(_number(cell))
 
 
 def _number(cell: str) -> float:
@@ -237,7 +241,7 @@ def _load(found: tuple[_File, ...]) -> dict[str, Signal]:
         if values is None:
             continue
         if file.rate:
-            values = values / _COUNTS_PER_G if file.channel == "acc" else values[:, 0]
+            values = values / COUNTS_PER_G if file.channel == "acc" else values[:, 0]
             signals[file.channel] = Signal(values, file.rate, file.start, UNITS[file.channel])
         elif beats := grid.hold_intervals(file.start + values[:, 0], values[:, 1], list(signals.values())):
             signals[file.channel] = beats
@@ -250,15 +254,16 @@ def _values(file: _File) -> Floats | None:
         data = file.entry.read()
     except InputError:
         return None
-    frame = _parse_strictly(data, file)
-    if frame is None:
-        frame = _parse_loosely(data, file)
+    strict = _parse_strictly(data, file)
+    frame = _parse_loosely(data, file) if strict is None else strict
     with np.errstate(over="ignore"):
         values: Floats = frame.to_numpy(order="c").astype(np.float32 if file.rate else np.float64)
     unreadable = ~np.isfinite(values)
     if not unreadable.any():
         return values if len(values) else None
-    if unreadable.all() or unreadable.any(axis=1).sum() > max(MOST_UNREADABLE * len(values), 1):
+    # Among plain numbers, NaN is how a missing sample is written, and no damage.
+    damaged = unreadable if strict is None else np.isinf(values)
+    if unreadable.all() or damaged.any(axis=1).sum() > max(MOST_UNREADABLE * len(values), 1):
         return None
     values[unreadable] = np.nan
     return values

@@ -199,5 +199,6 @@ def _encode_times(name: str, column: pl.Series, time: Ints | None) -> bool:
     numbers = text.cast(pl.Float64, strict=False).fill_null(text.str.extract(r"(\d{10,19})").cast(pl.Float64))
     digits = text.str.extract(r"((?:19|20)\d{6})").str.to_date("%Y%m%d", strict=False).dt.epoch("s")
     readings = [numbers.to_numpy() / scale for scale in (1, 1e3, 1e6, 1e9)] + [digits.to_numpy()]
-    seconds = time[rows] / dates.SECOND
+    # Times that count from zero, as day numbers do, lie near any small number.
+    seconds = np.where(time[rows] > 1e8 * dates.SECOND, time[rows] / dates.SECOND, np.nan)
     return any(np.sum(np.abs(reading - seconds) < 2 * DAY) >= 0.8 * cells.count() for reading in readings)

@@ -147,4 +147,6 @@ def hold_intervals(ends: Floats, intervals: Floats, beside: Sequence[Signal]) ->
     joined = np.abs(opens[1:] - ends[:-1]) < 0.02
     opens[1:][joined] = ends[:-1][joined]
     values = np.where(ticks >= opens[beat], intervals[beat], np.nan)
-    return Signal(values.astype(np.float32), BEAT_RATE, first, UNITS["ibi"])
+    return Signal(
+        values.astype(np.float32), BEAT_RATE, first, UNITS["ibi"], np.column_stack([ends, intervals])
+    )

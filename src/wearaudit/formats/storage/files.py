@@ -11,7 +11,7 @@ from wearaudit.formats.storage import limits
 _NEVER_DATA = {"__macosx", "report.html", "results.json", "thumbs.db", "desktop.ini"}
 _PAPERWORK = re.compile(
     r"(info|source|sha\d*sums|md5sums|changelog|changes|citation|authors|notice|(licen[cs]e|copying)([-_].*)?)"
-    r"(\.txt)?|.*read[-_ ]?me.*\.(txt|html?|pdf|docx?)|readme|.*(codebook|dictionary)\.\w+"
+    r"(\.txt)?|.*read[-_ ]?me.*\.(txt|html?|pdf|docx?)|readme|.*(codebook|dictionary)\.\w+|datapackage\.json"
     r"|.*\.(md|rst|cff|bib|py|r|rmd|m|sh)",
     re.IGNORECASE,
 )
