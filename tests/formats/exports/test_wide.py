@@ -26,6 +26,10 @@ def test_a_column_for_each_date_reads_as_the_long_table(study, form):
     assert not [note for note in found.notes if note.lost]
 
 
+def test_a_spreadsheets_day_numbers_as_names(rows):
+    assert rows({"steps.csv": wide("id", "a", [45305, 45306, 45307])})[1] == ("a", "2024-01-15", 1)
+
+
 def test_several_measures_by_date_or_by_day_number(rows):
     keys = [f"{measure}_day{day}" for measure in ("steps", "hr") for day in range(1, 6)]
     assert rows(wide("id", "a", keys))[1] == ("a", "1970-01-03", 1, 6)

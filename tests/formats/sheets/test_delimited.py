@@ -23,6 +23,8 @@ SAVED = {
     "empty rows and columns": "\n" + "".join(f",{line},\n,,,,,\n  \n" for line in CLEAN.splitlines()),
     "separator after data only": CLEAN.replace("5\n", "5,\n"),
     "files joined": CLEAN + CLEAN,
+    "padded with nul": CLEAN.replace("a,", "a\0\0,"),
+    "r row names": '"id","date","steps","km"\n"1","a",2024-01-30,12345,8.5\n"2","a",2024-01-31,987,0.25\n',
     "row numbers": ",id,date,steps,km\n0,a,2024-01-30,12345,8.5\n1,a,2024-01-31,987,0.25\n",
 }
 

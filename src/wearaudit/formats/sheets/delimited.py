@@ -65,6 +65,11 @@ def _as_text(data: bytes) -> str:
 
 
 def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bool) -> list[Sheet]:
+    if "\0" in text:
+        # Fixed-width exports pad their cells with NULs. Anything else that holds one is no text.
+        if "\ufffd" in text or not text.strip("\0"):
+            raise InputError(f"{path} is not a text table. Export it again as CSV.")
+        return read_text(path, (text if whole else text_of(Entry(path))).replace("\0", ""), is_label)
     layout = _layout(path, text)
     if layout is None:
         return []
@@ -73,6 +78,8 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
         # A list of settings, unlike a table of records, may have rows of any length.
         longest = max(map(len, grid[header.row :]))
         header = replace(header, cells=header.cells + ("",) * (longest - len(header.cells)))
+    elif _has_row_names(header, grid):
+        header = replace(header, cells=("", *header.cells))
     width = len(header.cells)
     limits.check_shape(str(path), 1, width)
     # A quoted cell may span lines, so rows are not lines.
@@ -93,6 +100,14 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
     return [Sheet(source, header.cells, frame, separator, titles=header.titles(grid))]
 
 
+def _has_row_names(header: Header, grid: list[list[str]]) -> bool:
+    """R's write.table numbers the rows in a column that the header leaves out."""
+    rows = [row for row in grid[header.body :] if row][:-1]  # the last may be cut short
+    return bool(rows) and all(
+        len(r) == len(header.cells) + 1 and r[0] == str(n) and r[-1] for n, r in enumerate(rows, 1)
+    )
+
+
 def _first_lines(text: str) -> list[str]:
     return [f"{line}\n" for line in text.split("\n", ROWS)[:ROWS]]
 
@@ -104,8 +119,6 @@ def _is_packed(path: Path) -> bool:
 def _layout(path: Path, text: str) -> tuple[str, Header, list[list[str]]] | None:
     """The separator under which the first rows look most like a table, its header, and those rows."""
     lines = _first_lines(text)
-    if "\0" in text:
-        raise InputError(f"{path} is not a text table. Export it again as CSV.")
     grids = {}
     for separator in _SEPARATORS:
         if separator in "".join(lines):

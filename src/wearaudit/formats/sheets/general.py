@@ -23,10 +23,10 @@ class Format:
     read: Callable[[Entry, Callable[[str], bool]], list[Sheet]]
 
 
-TEXT = (".csv", ".tsv", ".txt")
+TEXT = (".csv", ".tsv", ".tab", ".txt")
 FORMATS = (
     Format("CSV", (*TEXT, ".csv.gz", ".tsv.gz", ".txt.gz"), delimited.read),
-    Format("Excel", (".xlsx", ".xlsm", ".xls"), excel.read),
+    Format("Excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.read),
     Format("Parquet", (".parquet", ".pq"), parquet.read),
 )
 

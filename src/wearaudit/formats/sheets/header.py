@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from itertools import zip_longest
 
 from wearaudit.data.errors import InputError
@@ -81,6 +82,7 @@ def _of_qualtrics(rows: Rows) -> Header | None:
 
 def _of_dates(rows: Rows) -> Header | None:
     """A row of mostly dates names the columns if it is the only one with any, and numbers stand below them."""
+    rows = [(place, _with_serials_as_dates(row)) for place, row in rows[:3]] + rows[3:]
     dated = [[i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())] for _, row in rows]
     for n, ((place, row), columns) in enumerate(zip(rows, dated, strict=True)):
         if len(columns) > 1 and 2 * len(columns) >= _filled(row):
@@ -91,6 +93,15 @@ def _of_dates(rows: Rows) -> Header | None:
                 # A pivot table leaves its corner empty.
                 return Header((cells[0] or "id", *cells[1:]), place, place + 1)
     return None
+
+
+def _with_serials_as_dates(row: Sequence[str]) -> Sequence[str]:
+    """A spreadsheet saves unformatted dates as numbers of days. Three or more in a row are no measurements."""
+    days = [int(cell) for cell in row if re.fullmatch(r"4\d{4}", cell)]
+    if len(days) < 3 or days != list(range(days[0], days[0] + len(days))):
+        return row
+    written = {str(day): str(date(1899, 12, 30) + timedelta(day)) for day in days}
+    return [written.get(cell, cell) for cell in row]
 
 
 def _filled(row: Sequence[str]) -> int:
