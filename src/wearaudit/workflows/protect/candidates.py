@@ -5,10 +5,11 @@ import math
 from wearaudit.data.arrays import spreads
 from wearaudit.data.panel import Panel
 from wearaudit.data.recording import Recording
+from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.formats.writing import E4_FILES
 from wearaudit.protections import signals as s
 from wearaudit.protections.people import Generalise, Microaggregate, SwapDays
-from wearaudit.protections.redraw import FEWEST, Redraw
+from wearaudit.protections.redraw import Redraw
 from wearaudit.protections.times import RemoveDates, TrimLengths
 from wearaudit.protections.values import DropColumns, Noise, RemoveBaseline, Round, numbers
 from wearaudit.workflows.protect.subject import Steps
@@ -33,9 +34,9 @@ def table_candidates(panel: Panel, keep: list[str], max_risk: float) -> dict[str
         ],
         "microaggregation": [(Microaggregate(size), *banded) for size in sizes[:4]],
     }
-    if panel.records >= FEWEST:
-        common = (Generalise(FEWEST, together=False),) if panel.attributes else ()
-        families["redrawing"] = [(*common, Redraw(size)) for size in sizes if size >= FEWEST]
+    if panel.records >= FEWEST_HOLDERS:
+        common = (Generalise(FEWEST_HOLDERS, together=False),) if panel.attributes else ()
+        families["redrawing"] = [(*common, Redraw(size)) for size in sizes if size >= FEWEST_HOLDERS]
     others = tuple(c.name for c in (*panel.columns, *panel.attributes) if c.name not in keep)
     if others and set(panel.names) & set(keep):
         for family in ("noise", "microaggregation", "redrawing"):

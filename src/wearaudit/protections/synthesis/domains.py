@@ -1,0 +1,63 @@
+"""The values that may be released of each column: none that only a few people have or come near."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wearaudit.data.arrays import Floats, Ints
+from wearaudit.data.panel import Column
+from wearaudit.protections.rare import common_range, holders
+from wearaudit.rules.grids import SLACK, Domain, grid_step
+
+FEW_VALUES = 40  # a column with no more shared values than this, in nearly all its rows, gets no others
+NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Releasable:
+    """A column's `domain`, and the values in it that enough people have `shared`, which alone may be repeated."""
+
+    domain: Domain
+    shared: Floats
+
+
+def releasable(
+    values: Floats, person: Ints, column: Column, fewest: int, *, smooth: bool = False
+) -> Releasable | None:
+    """None if no value is safe, as when too few people have the column. `person` must be sorted.
+
+    A `smooth` column may take any value in its range, even if the study has only a few.
+    """
+    present = ~np.isnan(values)
+    values, person = values[present], person[present]
+    distinct, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    frequent = counts[index] >= fewest
+    is_shared = holders(index[frequent].astype(float), person[frequent], max(len(distinct), 1)) >= fewest
+    is_shared = is_shared[: len(distinct)]
+    shared = distinct[is_shared]
+    few = len(shared) <= FEW_VALUES and counts[is_shared].sum() >= NEARLY_ALL * len(values)
+    if column.discrete or (few and not smooth):
+        if not len(shared):
+            return None
+        shared = np.unique(shared.round(column.decimals))
+        return Releasable(Domain(shared[0], shared[-1], 10.0**-column.decimals, shared), shared)
+    low, high = common_range(values, person, fewest)
+    if np.isnan(low):
+        return None
+    step = grid_step(values, column.decimals)
+    # A limit that is one person's own value would show that they took part.
+    lowest = np.ceil(low / step - SLACK) if low in shared else np.floor(low / step + SLACK) + 1
+    highest = np.floor(high / step + SLACK) if high in shared else np.ceil(high / step - SLACK) - 1
+    if lowest > highest:
+        return None
+    low, high = (round(float(steps * step), column.decimals) for steps in (lowest, highest))
+    return Releasable(Domain(low, high, step), shared)
+
+
+def within_domain(values: Floats, column: Column, domain: Domain | None) -> Floats:
+    """The values as the release could have them: rare categories missing, and numbers capped."""
+    if domain is None:
+        return np.full(len(values), np.nan)
+    if column.levels and domain.allowed is not None:
+        return np.where(np.isin(values, domain.allowed), values, np.nan)
+    return np.clip(values, domain.low, domain.high)
