@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,7 @@ def audit(
     scenario: Names = None,
     sessions: str | None = None,
     manifest: PathLike | None = None,
+    codebook: PathLike | None = None,
     sensitive: Names = None,
     context: PathLike | None = None,
     population: int | None = None,
@@ -130,6 +132,7 @@ def audit(
             date_order=date_order,
             timezone=timezone,
             manifest=manifest,
+            codebook=codebook,
         )
         if on_read:
             on_read(study.notes)
@@ -149,10 +152,19 @@ def audit(
 
 
 def inspect(
-    source: Any, *, jobs: int | None = None, progress: Progress | None = None, **reading: Any
+    source: Any,
+    *,
+    write_codebook: PathLike | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **reading: Any,
 ) -> Inspection:
-    """What a study holds, what was left out, and its direct identifiers. Other keywords go to `read`."""
-    return run_inspection(read(source, **reading), check_options(jobs=jobs), progress)
+    """What a study holds, what was left out, and its direct identifiers. Other keywords go to `read`.
+
+    `write_codebook` names a new CSV file, which gets a row for each column as it was read.
+    """
+    target = None if write_codebook is None else Path(write_codebook).expanduser()
+    return run_inspection(partial(read, source, **reading), check_options(jobs=jobs), progress, target)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

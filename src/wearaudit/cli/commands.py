@@ -43,12 +43,17 @@ def demo(
 def inspect(
     paths: o.Paths,
     json: o.Json = False,
+    write_codebook: Annotated[
+        Path | None,
+        Option(help="Write a row for each column to this new CSV file, to correct it.", metavar="FILE"),
+    ] = None,
     columns: o.Columns = None,
     person: o.Person = None,
     time: o.Time = None,
     date_order: o.DateOrder = None,
     timezone: o.Timezone = None,
     manifest: o.Manifest = None,
+    codebook: o.Codebook = None,
     jobs: o.Jobs = None,
 ) -> None:
     """Show what was read, what was left out, and where direct identifiers are."""
@@ -58,12 +63,14 @@ def inspect(
 
         found = wearaudit.inspect(
             paths,
+            write_codebook=write_codebook,
             person=person,
             time=time,
             columns=columns,
             date_order=date_order,
             timezone=timezone,
             manifest=manifest,
+            codebook=codebook,
             jobs=jobs,
             progress=progress,
         )
@@ -71,6 +78,8 @@ def inspect(
         print_json(pretty_json(found))
     else:
         show_inspection(console(), found)
+        if write_codebook:
+            say(f"Codebook: {write_codebook}. Correct it, and give it to any command with --codebook.")
 
 
 def audit(
@@ -93,6 +102,7 @@ def audit(
     date_order: o.DateOrder = None,
     timezone: o.Timezone = None,
     manifest: o.Manifest = None,
+    codebook: o.Codebook = None,
     min_days: o.MinDays = 1,
     drop_zeros: o.DropZeros = False,
     scenario: o.Scenario = None,
@@ -116,6 +126,7 @@ def audit(
             date_order=date_order,
             timezone=timezone,
             manifest=manifest,
+            codebook=codebook,
             attack=attack,
             split=split,
             scenario=scenario,

@@ -35,6 +35,10 @@ Timezone = Annotated[str | None, _reading("The wearers' zone, for files that giv
 Manifest = Annotated[
     Path | None, _reading("A table of each recording's path, person and session.", metavar="FILE")
 ]
+Codebook = Annotated[
+    Path | None,
+    _reading("What each column is: a corrected codebook, or a REDCap data dictionary.", metavar="FILE"),
+]
 MinDays = Annotated[int, _reading("Leave out people with fewer days.", min=0, metavar="N")]
 DropZeros = Annotated[bool, _reading("Leave out days with no steps or no calories.", "--drop-zeros")]
 

@@ -129,17 +129,20 @@ class Account:
     """Every part of the input. A study that was not read from files or a frame has an empty account.
 
     Each kind of unseen part is also among the study's notes, with `lost` set. `secrets` are the values of the
-    direct identifiers by kind, held only so that a release can be searched for them.
+    direct identifiers by kind, held only so that a release can be searched for them. `device_columns` are the
+    channels and attributes that come from devices' own files, and from no table.
     """
 
     files: tuple[SourceFile, ...] = ()
     tables: tuple[SourceTable, ...] = ()
+    device_columns: tuple[Column, ...] = ()
     secrets: dict[str, frozenset[str]] = field(default_factory=dict, repr=False, compare=False)
 
     def columns(self) -> Iterator[Column]:
         """The columns of all tables, once for tables that share them."""
         for columns in {id(table.columns): table.columns for table in self.tables}.values():
             yield from columns
+        yield from self.device_columns
 
     def column(self, name: str) -> Column | None:
         """The first source of the study's measure or attribute `name`."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from wearaudit.data.account import Fate
 from wearaudit.data.study import Identifier, Note
 
 
@@ -37,3 +38,4 @@ class Inspection:
     attributes: dict[str, int]  # how many people have each
     identifiers: tuple[Identifier, ...]
     notes: tuple[Note, ...]
+    fates: dict[str, dict[Fate, int]]  # how many of the files, columns and rows have each

@@ -1,5 +1,6 @@
 """Files to a `Study`."""
 
+from wearaudit.formats.codebook.writing import check_codebook_target, write_codebook
 from wearaudit.formats.identifiers.leaks import find_leaks
 from wearaudit.formats.identifiers.masking import shown_ids
 from wearaudit.formats.reading import read, read_frame
@@ -7,6 +8,7 @@ from wearaudit.formats.selection import resolve_columns, select_columns
 from wearaudit.formats.tables.timestamps import on_same_clocks
 
 __all__ = [
+    "check_codebook_target",
     "find_leaks",
     "on_same_clocks",
     "read",
@@ -14,4 +16,5 @@ __all__ = [
     "resolve_columns",
     "select_columns",
     "shown_ids",
+    "write_codebook",
 ]

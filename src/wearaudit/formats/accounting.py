@@ -30,7 +30,9 @@ class _Held:
     identifiers: Collection[str]
 
 
-def close(study: Study, log: Log, root: Path, renamed: Mapping[str, str]) -> Account:
+def close(
+    study: Study, log: Log, root: Path, renamed: Mapping[str, str], device_columns: Iterable[Column]
+) -> Account:
     """The account. Whatever is unseen and not yet in a lost note of `log` gets one.
 
     `renamed` gives the new names of columns that held an id or an identifier.
@@ -46,7 +48,21 @@ def close(study: Study, log: Log, root: Path, renamed: Mapping[str, str]) -> Acc
     lost = _lost_files(log)
     tables = [table for stack in log.fates.stacks.values() for table in _tables(stack, held, lost, root, log)]
     listed = tuple(_file(path, lost, root, log) for path in sorted(log.fates.files))
-    return Account(listed, tuple(sorted(tables, key=lambda table: table.path)), log.finds.secrets())
+    return Account(
+        files=listed,
+        tables=tuple(sorted(tables, key=lambda table: table.path)),
+        device_columns=tuple(
+            _masked(_checked(column, held), column.header, log) for column in device_columns
+        ),
+        secrets=log.finds.secrets(),
+    )
+
+
+def _masked(column: Column, header: str, log: Log) -> Column:
+    """A description goes into a release's paperwork, so it must name nobody either."""
+    mask = log.finds.mask_name
+    stated = replace(column.stated, description=mask(column.stated.description))
+    return replace(column, header=mask(header), stated=stated)
 
 
 def _lost_files(log: Log) -> dict[Path, str]:
@@ -87,8 +103,7 @@ def _tables(
         if header not in shown:
             spelled = header if shape == "plain" else stack.like.header
             shown[header] = tuple(
-                replace(column, header=log.finds.mask_name(name))
-                for column, name in zip(checked, spelled, strict=True)
+                _masked(column, name, log) for column, name in zip(checked, spelled, strict=True)
             )
         span = stack.spans.get(number, Span(None, ()))
         path = _relative(source.path, root) if source.path else ""
@@ -188,8 +203,7 @@ def _shape(stack: StackFates, source: Source, original: Original | None) -> Shap
         return "signals"
     if source.place or original is None:
         return "export"
-    named = [column.name for column in stack.columns if column.role == "measure"]
-    return "reshaped" if original.reshaped or len(set(named)) < len(named) else "plain"
+    return "reshaped" if original.reshaped else "plain"
 
 
 def _relative(path: Path, root: Path) -> str:

@@ -1,12 +1,14 @@
 """Sorts a study's files into tables, signals and the rest."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names, registry
+from wearaudit.formats.codebook import applying
 from wearaudit.formats.fates import Original
 from wearaudit.formats.found import Found, Hints
 from wearaudit.formats.identifiers import fields, finds, rules
@@ -15,6 +17,7 @@ from wearaudit.formats.persons.person_column import join_columns
 from wearaudit.formats.sheets import general
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import signal_table
+from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry
 from wearaudit.formats.tables import measures
@@ -27,25 +30,23 @@ def gather(entries: Sequence[Entry], given: Sequence[Path], found: Found) -> Non
     rest, log, named = list(entries), found.log, set(given)
     for reader in registry.READERS:
         rest = reader.find(rest, found)
-    unread = []
     for entry in sorted(rest, key=lambda entry: entry.path):
-        if general.format_of(entry.path):
-            if not _read_tables(entry, found):
-                unread.append((entry, "{n} file(s) with no table or no rows."))
+        if entry.path not in named and _is_paperwork(entry):
+            found.aside.paperwork.append(entry)
+        elif general.format_of(entry.path):
+            if _read_tables(entry, found):
+                continue
+            if files.is_paperwork(entry.path.name):
+                found.aside.paperwork.append(entry)
+            else:
+                log.lose("{n} file(s) with no table or no rows.", where=[str(entry)])
         elif entry.path in named:
             cause = "is in no format that is read" if entry.size() else "is empty"
             raise InputError(f"{entry} {cause}. Give a table as one of: {_TABLES}; or files from: {_OTHERS}.")
         elif entry.path.is_file() and not entry.size():
-            unread.append((entry, "{n} empty file(s)."))
+            log.lose("{n} empty file(s).", where=[str(entry)])
         else:
-            unread.append((entry, "{n} file(s) in a format that is not read."))
-    for entry, text in unread:
-        if not files.is_paperwork(entry.path.name):
-            log.lose(text, where=[str(entry)])
-        elif found.tracks:
-            log.fates.file(entry.path, "harmless", "It is paperwork.")
-        else:
-            log.harmless("{n} read-me, licence, codebook or program file(s).", entry.path)
+            log.lose("{n} file(s) in a format that is not read.", where=[str(entry)])
     if not found.sheets and not found.tracks:
         left = sorted((n for n in log.notes() if n.kind == "left out" and n.where), key=lambda n: not n.lost)
         causes = "".join(f" Left out: {note.text} ({note.where[0]})" for note in left[:3])
@@ -55,15 +56,17 @@ def gather(entries: Sequence[Entry], given: Sequence[Path], found: Found) -> Non
         )
 
 
-def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
+def adapt(sheet: Sheet, hints: Hints, log: Log) -> list[Sheet]:
     """A general table as the sheets that it stands for."""
     where = str(sheet.source)
     fields.in_titles(sheet.titles, where, log)
     for kind, value in rules.in_text(sheet.source.tab or ""):
         log.finds.add(kind, finds.PATH, [value], [where])
+    sheet = applying.state(sheet, hints.codebook, log)
+    sheet = join_columns(applying.state_people(sheet, hints.person), applying.person_of(sheet, hints.person))
     sheets = [sheet]
     for adapter in registry.ADAPTERS:
-        sheets = [new for old in sheets for new in adapter(old, log)]
+        sheets = [applying.carry_over(old, new) for old in sheets for new in adapter(old, log)]
     reshaped = len(sheets) != 1 or sheets[0].frame is not sheet.frame
     log.fates.originals[sheet.source.path, sheet.source.tab] = Original(sheet.header, reshaped)
     return [
@@ -72,15 +75,30 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     ]
 
 
+def find_signals(sheet: Sheet, again: Callable[[], Sheet], hints: Hints, log: Log) -> list[Track] | None:
+    time = hints.time or next(iter(applying.stated_as(sheet, "time")), None)
+    return signal_table.find(sheet, again, applying.person_of(sheet, hints.person), time, hints.order, log)
+
+
+def _is_paperwork(entry: Entry) -> bool:
+    """By its name, unless it is a table of people or times; or by the header that codebooks have."""
+    header = [cell.strip('" ') for cell in re.split(r"[,;\t|]", general.opening(entry).partition("\n")[0])]
+    keys = list(map(names.key, header))
+    if keys[:3] == ["file", "name", "role"] or keys[:2] in (
+        ["variablefieldname", "formname"],
+        ["fieldname", "formname"],
+    ):
+        return True
+    labels = [key for key in keys if key != "name" and (names.is_person(key) or names.is_time(key))]
+    return files.is_paperwork(entry.path.name) and not (labels and len(keys) > 1)
+
+
 def _read_tables(entry: Entry, found: Found) -> bool:
     """Add the file's tables to `found`, and say whether it has any."""
-    if files.is_paperwork(entry.path.name) and found.tracks:
-        return False
     hints, log = found.hints, found.log
     sheets = _sheets(entry, hints, log)
     for number, sheet in enumerate(sheets):
-        reader = partial(_sheet, entry.light(), hints, number)
-        tracks = signal_table.find(sheet, reader, hints.person, hints.time, hints.order, log)
+        tracks = find_signals(sheet, partial(_sheet, entry.light(), hints, number), hints, log)
         if tracks is None:
             found.sheets.append(sheet)
         else:
@@ -90,8 +108,7 @@ def _read_tables(entry: Entry, found: Found) -> bool:
 
 
 def _sheets(entry: Entry, hints: Hints, log: Log) -> list[Sheet]:
-    sheets = [join_columns(sheet, hints.person) for sheet in general.read_sheets(entry, hints.is_label)]
-    return [new for sheet in sheets for new in adapt(sheet, log)]
+    return [new for sheet in general.read_sheets(entry, hints.is_label) for new in adapt(sheet, hints, log)]
 
 
 def _sheet(entry: Entry, hints: Hints, number: int) -> Sheet:

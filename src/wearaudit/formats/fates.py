@@ -1,13 +1,13 @@
 """Where readers declare what became of each file, column and row. What nobody declares stays unseen."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.data.account import Column, Fate, Meaning, Role, Timing, Visits
+from wearaudit.data.account import Column, Fate, Role, Timing, Visits
 from wearaudit.formats import names
 from wearaudit.formats.sheets.sheet import Ints, Sheet, Source, Stack
 
@@ -59,6 +59,7 @@ class Fates:
         self.files: dict[Path, tuple[Fate, str]] = {}
         self.originals: dict[tuple[Path | None, str | None], Original] = {}
         self.stacks: dict[int, StackFates] = {}
+        self.codebook_places: set[str] = set()  # of the rows that have matched a column
         # By a measure's folded name, since these are settled over all tables.
         self.missing_codes: dict[str, tuple[float, ...]] = {}
         self.earliest_hours: dict[str, float] = {}
@@ -72,22 +73,17 @@ class Fates:
     def is_declared(self, path: Path) -> bool:
         return self.files.get(path, ("unseen", "")) != ("unseen", "")
 
-    def open(self, stack: Stack, stated: Sequence[Meaning] = (), *, signals: bool = False) -> None:
-        """Begin a stack's account, with all that it holds unseen. `stated` says what its columns mean."""
+    def open(self, stack: Stack, *, signals: bool = False) -> None:
+        """Begin a stack's account, with all that it holds unseen."""
         columns = []
         for place, (header, cells) in enumerate(zip(stack.header, stack.columns, strict=True)):
-            column = Column(header, stated=stated[place] if stated else Meaning())
+            column = Column(header, stated=stack.meaning(place))
             columns.append(column if cells.count() else replace(column, fate="harmless", reason=EMPTY))
         heights = _count_rows(stack.origin, stack.sources)
         self.stacks[id(stack.sources)] = StackFates(stack.like, stack.sources, heights, columns, signals)
 
     def of(self, sources: Sources) -> StackFates | None:
         return self.stacks.get(id(sources))
-
-    def stated(self, stack: Stack, place: int) -> Meaning:
-        """What a codebook or the file says of a column."""
-        opened = self.of(stack.sources)
-        return opened.columns[place].stated if opened else Meaning()
 
     def is_empty(self, stack: Stack, place: int) -> bool:
         """Whether the column is empty in all the rows that the stack had at first."""
@@ -120,13 +116,6 @@ class Fates:
             before = opened.columns[place]
             if before.fate != "audited" or column.fate == "identifier":
                 opened.columns[place] = replace(column, header=before.header, stated=before.stated)
-
-    def rename(self, sources: Sources, new: Mapping[str, str]) -> None:
-        """Some audited columns have other names in the study than was declared."""
-        if opened := self.of(sources):
-            opened.columns = [
-                replace(c, name=new[c.name]) if c.name and c.name in new else c for c in opened.columns
-            ]
 
     def rename_attribute(self, old: str, new: str) -> None:
         if old != new:

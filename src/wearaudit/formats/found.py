@@ -10,6 +10,8 @@ from typing import Any
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
+from wearaudit.formats.aside import Aside
+from wearaudit.formats.codebook.book import Codebook
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals.track import Track
@@ -26,17 +28,18 @@ class MissingExtraError(InputError):
 
 @dataclass(frozen=True)
 class Hints:
-    """The columns that the user named for the person and the time, the order of dates, and the time zone."""
+    """What the user said: the columns of the person and the time, the order of dates, the zone, the codebook."""
 
     person: str | None = None
     time: str | None = None
     order: str | None = None
     zone: str | None = None
+    codebook: Codebook = field(default_factory=Codebook)
 
     def is_label(self, name: str) -> bool:
         stated = filter(None, [self.person, *(self.person or "").split(","), self.time])
         given = names.fold(name) in map(names.fold, stated)
-        return given or names.is_person(name) or names.is_time(name)
+        return given or self.codebook.is_label(name) or names.is_person(name) or names.is_time(name)
 
 
 @dataclass
@@ -53,6 +56,7 @@ class Found:
     tracks: list[Track] = field(default_factory=list)
     signal_columns: set[str] = field(default_factory=set)
     profiles: list[tuple[Path, Traits]] = field(default_factory=list)
+    aside: Aside = field(default_factory=Aside)
 
     @contextmanager
     def attempt(self, what: str, *entries: Entry) -> Iterator[None]:

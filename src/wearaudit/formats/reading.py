@@ -7,22 +7,23 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.study import Study, Table
-from wearaudit.formats import accounting, clock, contents, names
+from wearaudit.formats import accounting, aside, clock, contents, names
+from wearaudit.formats.codebook import applying
+from wearaudit.formats.codebook.book import Codebook
+from wearaudit.formats.codebook.reading import read_codebook
 from wearaudit.formats.found import Found, Hints
-from wearaudit.formats.identifiers import fields, masking, personal
+from wearaudit.formats.identifiers import fields, masking, personal, prose
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import owners, person_pattern
 from wearaudit.formats.persons.exports import name_exports
 from wearaudit.formats.persons.manifest import Manifest, read_manifest
-from wearaudit.formats.persons.person_column import join_columns
 from wearaudit.formats.selection import select_columns
 from wearaudit.formats.sheets import frames
 from wearaudit.formats.sheets.sheet import Sheet, Stack, stack_alike
-from wearaudit.formats.signals import signal_table
 from wearaudit.formats.signals.recordings import to_recordings
 from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import kept_open, list_entries
+from wearaudit.formats.storage.entries import Entry, kept_open, list_entries
 from wearaudit.formats.tables import attributes, building
 from wearaudit.formats.tables.attributes import Traits
 from wearaudit.formats.tables.dates import ORDERS
@@ -37,6 +38,7 @@ def read(
     date_order: str | None = None,
     manifest: Path | str | None = None,
     timezone: str | None = None,
+    codebook: Path | str | None = None,
 ) -> Study:
     """Read the tables and signals in these files, folders and zips as one study.
 
@@ -44,6 +46,7 @@ def read(
     `columns` keeps only some measures or channels; `date_order` is `dmy`, `mdy` or `ymd`; `manifest` is a
     table of `path`, `person` and perhaps `session`. Each is needed only where an `InputError` asks for it.
     `timezone` is the wearers' zone, such as `Europe/Oslo`, for exports and recordings in UTC that state none.
+    `codebook` is a table that says what each column is, or a REDCap data dictionary.
     The study's notes say what was chosen, repaired and left out. Signals stay on disk until they are loaded.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
@@ -56,15 +59,10 @@ def read(
     if pattern:
         person_pattern.compile_pattern(pattern)
     log, root = Log(), files.common_folder(given)
-    hints = Hints(None if pattern else person, time, order, clock.check_zone(timezone))
-    skipped = manifest and files.absolute(Path(manifest))
-    entries = list(
-        list_entries(p for p in files.find_files(given) if not skipped or files.absolute(p) != skipped)
-    )
-    listed = read_manifest(Path(manifest), root, [entry.path for entry in entries]) if manifest else None
-    fields.in_paths((entry.path for entry in entries), root, log)
-    log.fates.list_files(entry.path for entry in entries)
+    hints = Hints(None if pattern else person, time, order, clock.check_zone(timezone), _codebook(codebook))
     found = Found(root, hints, log)
+    entries = _data_files(given, Path(manifest) if manifest else None, found)
+    listed = read_manifest(Path(manifest), root, [entry.path for entry in entries]) if manifest else None
     with kept_open():
         contents.gather(entries, given, found)
     _check_named(found.sheets, found.signal_columns, hints, str(given[0]))
@@ -73,9 +71,10 @@ def read(
     whose = {sheet.source.path: sheet.source.person for sheet in found.sheets}
     whose |= {file: track.person for track in tracks for file in track.files}
     headers = [(owner, traits) for path, traits in found.profiles if (owner := whose.get(path))]
-    stacks = _open(found.sheets, log)
+    stacks = _open(found.sheets, hints, log)
     for file in (file for track in tracks for file in track.files):
         log.fates.file(file, "audited")
+    others = found.aside
     del found, entries
     tables: tuple[Table, ...] = ()
     undated: list[Stack] = []
@@ -93,7 +92,9 @@ def read(
     )
     study = Study(tables, recordings=to_recordings(tracks, log))
     study = _with_attributes(study, undated, headers, hints, log)
-    return _finish(study, columns, list(map(str, given)), root, log)
+    with kept_open():
+        prose.search(others, study.people, log, quiet=bool(tracks))
+    return _finish(study, columns, list(map(str, given)), root, hints, log)
 
 
 def read_frame(
@@ -104,6 +105,7 @@ def read_frame(
     columns: Sequence[str] | None = None,
     date_order: str | None = None,
     timezone: str | None = None,
+    codebook: Path | str | None = None,
 ) -> Study:
     """Read a polars or pandas data frame by the rules of `read`. A pandas index counts as columns.
 
@@ -112,25 +114,47 @@ def read_frame(
     <study of 2 people: steps>
     """
     order = date_order and check_choice("--date-order", date_order, ORDERS)
-    sheet = join_columns(frames.to_sheet(frame), person)
+    sheet = frames.to_sheet(frame)
     if sheet.frame.is_empty():
         raise InputError("The data frame has no rows. Give one with a row for each person and time.")
-    hints, log = Hints(person, time, order, clock.check_zone(timezone)), Log()
+    hints, log = Hints(person, time, order, clock.check_zone(timezone), _codebook(codebook)), Log()
     _check_named([sheet], set(), hints, "")
     sheets, tracks = [], []
-    for part in contents.adapt(sheet, log):
-        found = signal_table.find(part, partial(replace, part), person, time, order, log)
+    for part in contents.adapt(sheet, hints, log):
+        found = contents.find_signals(part, partial(replace, part), hints, log)
         tracks += [replace(track, person=track.person or "1") for track in found or ()]
         sheets += [] if found else [part]
     undated: list[Stack] = []
-    tables = building.to_tables(_open(sheets, log), None, hints, log, undated) if sheets else ()
+    tables = building.to_tables(_open(sheets, hints, log), None, hints, log, undated) if sheets else ()
     recordings = to_recordings(_on_the_clock(tracks, hints.zone, log), log)
     study = _with_attributes(Study(tables, recordings=recordings), undated, [], hints, log)
-    return _finish(study, columns, [str(sheet.source)], Path(), log)
+    return _finish(study, columns, [str(sheet.source)], Path(), hints, log)
 
 
-def _open(sheets: list[Sheet], log: Log) -> list[Stack]:
-    stacks = stack_alike(sheets)
+def _codebook(path: Path | str | None) -> Codebook:
+    return Codebook() if path is None else read_codebook(Path(path).expanduser())
+
+
+def _data_files(given: list[Path], manifest: Path | None, found: Found) -> list[Entry]:
+    """List every file in the account, and return those that may be data."""
+    entries, log = list(list_entries(files.find_files(given))), found.log
+    log.fates.list_files(entry.path for entry in entries)
+    fields.in_paths((entry.path for entry in entries), found.root, log)
+    for option in filter(None, (manifest, found.hints.codebook.path)):
+        for entry in [
+            e for e in entries if e.path.name == option.name and e.path.resolve() == option.resolve()
+        ]:
+            entries.remove(entry)
+            if option is manifest:
+                aside.note_manifest(entry, log)
+            else:
+                found.aside.paperwork.append(entry)
+    return aside.set_aside(entries, given, found.aside, log)
+
+
+def _open(sheets: list[Sheet], hints: Hints, log: Log) -> list[Stack]:
+    # Exports and reshaped tables have columns that the codebook has not met yet.
+    stacks = stack_alike(applying.state(sheet, hints.codebook, log) for sheet in sheets)
     for stack in stacks:
         log.fates.open(stack)
     return stacks
@@ -154,11 +178,15 @@ def _on_the_clock(tracks: list[Track], zone: str | None, log: Log) -> list[Track
     return [replace(track, utc_offset=wearer.offset(track.start)) if track.utc else track for track in tracks]
 
 
-def _finish(study: Study, columns: Sequence[str] | None, where: list[str], root: Path, log: Log) -> Study:
+def _finish(
+    study: Study, columns: Sequence[str] | None, where: list[str], root: Path, hints: Hints, log: Log
+) -> Study:
     fields.in_ids(study.people, where, log)
     study = personal.take_out(study, log)
+    study, device_columns = applying.on_devices(study, hints.codebook, log)
+    applying.check(study, hints.codebook, log)
     study, renamed = masking.mask_names(study, log)
-    account = accounting.close(study, log, root, renamed)
+    account = accounting.close(study, log, root, renamed, device_columns)
     study = replace(study, notes=log.notes(), identifiers=log.finds.identifiers(), account=account)
     return study if columns is None else select_columns(study, columns)
 

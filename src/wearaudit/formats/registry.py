@@ -18,6 +18,7 @@ from wearaudit.formats.found import Found
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.tables import redcap
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ READERS = (
 
 # General tables with conventions of their own. Each returns a sheet that it does not recognise unchanged.
 ADAPTERS: tuple[Callable[[Sheet, Log], list[Sheet]], ...] = (
+    redcap.adapt,
     fitabase.adapt,
     all_of_us.adapt,
     wide.adapt,

@@ -86,7 +86,8 @@ def _excluding(account: Account, unwanted: set[str]) -> Account:
 
     changed = {id(table.columns): table.columns for table in account.tables}
     changed = {key: tuple(map(change, columns)) for key, columns in changed.items()}
-    return replace(account, tables=tuple(replace(t, columns=changed[id(t.columns)]) for t in account.tables))
+    tables = tuple(replace(table, columns=changed[id(table.columns)]) for table in account.tables)
+    return replace(account, tables=tables, device_columns=tuple(map(change, account.device_columns)))
 
 
 def _available(study: Study) -> list[str]:

@@ -1,13 +1,17 @@
 """What a study holds, on a terminal."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from rich.console import Console
 from rich.table import Table
 
+from wearaudit.data.account import Fate
 from wearaudit.data.inspection import Inspection
 from wearaudit.report.terminal import places, plain, show_notes
 from wearaudit.report.words import count, percent
+
+_FATES: tuple[Fate, ...] = get_args(Fate)
 
 
 def show_inspection(console: Console, found: Inspection) -> None:
@@ -35,6 +39,9 @@ def show_inspection(console: Console, found: Inspection) -> None:
         show_table(console, ("Direct identifier", "In", "Values", "Files"), rows)
     else:
         console.print("No direct identifier was found.\n")
+    if found.fates:
+        fates = [(part, *(counts.get(fate, 0) for fate in _FATES)) for part, counts in found.fates.items()]
+        show_table(console, ("Input", *(fate.capitalize() for fate in _FATES)), fates)
     show_notes(console, found.notes, most=20)
 
 

@@ -9,6 +9,8 @@ from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.study import Study, Table
 from wearaudit.samples.columns import encode, is_wearable
 
+_MANY_ROWS = 3  # for each person
+
 
 @dataclass(frozen=True)
 class Label:
@@ -25,11 +27,18 @@ class Label:
 
 
 def separate(study: Study) -> Study:
-    """Move the columns that are constant within each person from the tables to the attributes."""
+    """Move the columns that are constant within each person from the tables to the attributes.
+
+    A codebook's word on which are measures and which attributes counts for more.
+    """
     tables, attributes = [], study.attributes
+    stated, measures = study.account.stated_as("attribute"), study.account.stated_as("measure")
     for table in study.tables:
+        guessed = [name for name in table.measures if name not in measures and not is_wearable(name)]
         constant = [
-            name for name in table.measures if not is_wearable(name) and _is_constant(table.frame, name)
+            name
+            for name in table.measures
+            if name in stated or (name in guessed and _is_constant(table.frame, name))
         ]
         if not constant or len(constant) == len(study.columns):
             tables.append(table)
@@ -67,5 +76,7 @@ def _is_constant(frame: pl.DataFrame, name: str) -> bool:
     value = pl.col(name)
     everyone = frame.group_by("person").agg(low=value.min(), high=value.max(), seen=value.count())
     each = everyone.drop_nulls("low")
-    evident = 2 * (each["seen"] > 1).sum() > len(each) >= len(everyone) / 2
+    # A value that is entered once, on the first of someone's many rows, is as constant as one that is repeated.
+    once = bool((each["seen"] == 1).all()) and frame.height >= _MANY_ROWS * len(everyone)
+    evident = (once or 2 * (each["seen"] > 1).sum() > len(each)) and len(each) >= len(everyone) / 2
     return bool(evident and (each["low"] == each["high"]).all() and each["low"].n_unique() > 1)

@@ -1,7 +1,13 @@
 """What a study holds, before any attack."""
 
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
 import numpy as np
 
+from wearaudit import formats
+from wearaudit.data.account import Account, Fate
 from wearaudit.data.inspection import Coverage, Holding, Inspection
 from wearaudit.data.results import Found
 from wearaudit.data.samples import Track
@@ -12,8 +18,15 @@ from wearaudit.scenarios.options import Options
 from wearaudit.workflows.tracks import sample_study
 
 
-def run_inspection(study: Study, options: Options, progress: Progress | None) -> Inspection:
-    study = separate(study)
+def run_inspection(
+    read: Callable[[], Study], options: Options, progress: Progress | None, codebook: Path | None = None
+) -> Inspection:
+    """`codebook` is a file to write, which is checked before the study is `read`."""
+    if codebook:
+        formats.check_codebook_target(codebook)
+    study = separate(read())
+    if codebook:
+        formats.write_codebook(study, codebook)
     sampled, notes = sample_study(study, options, progress)
     tracks = sampled.tracks
     attributes = study.attributes
@@ -27,7 +40,21 @@ def run_inspection(study: Study, options: Options, progress: Progress | None) ->
         else {},
         identifiers=study.identifiers,
         notes=(*study.notes, *notes),
+        fates=_count_fates(study.account),
     )
+
+
+def _count_fates(account: Account) -> dict[str, dict[Fate, int]]:
+    rows: Counter[Fate] = Counter()
+    for table in account.tables:
+        rows.update(table.rows)
+    columns = {(column.header, column.fate): column for column in account.columns()}.values()
+    counts = {
+        "files": Counter(file.fate for file in account.files),
+        "columns": Counter(column.fate for column in columns),
+        "rows": rows,
+    }
+    return {part: dict(count) for part, count in counts.items() if count}
 
 
 def found_identifiers(study: Study) -> tuple[Found, ...]:

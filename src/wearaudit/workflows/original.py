@@ -43,6 +43,7 @@ def take_original(
     sensitive: Sequence[str] = (),
 ) -> Original:
     named = formats.resolve_columns(study, sensitive, option="--sensitive") if sensitive else []
+    named = list(dict.fromkeys([*named, *study.account.stated_as("sensitive")]))
     options = replace(options, sensitive=tuple(named))
     sampled, notes = sample_study(
         separate(study), options, progress, drop_zeros=drop_zeros, min_days=min_days

@@ -19,6 +19,7 @@ def read(
     date_order: str | None = None,
     timezone: str | None = None,
     manifest: str | os.PathLike[str] | None = None,
+    codebook: str | os.PathLike[str] | None = None,
 ) -> Study:
     """Read a file or folder, a list of them, or a polars or pandas frame.
 
@@ -26,18 +27,26 @@ def read(
     and left out. `person` is a column's name or a path pattern such as "{person}/daily.csv", `time` is a
     column's name, and `date_order` ("dmy", "mdy" or "ymd") settles dates that can be read two ways.
     `manifest` is a table of each recording's path, person and session, and `timezone` is the wearers' zone
-    (such as "Europe/Athens") for files that give UTC.
+    (such as "Europe/Athens") for files that give UTC. `codebook` is a table that says what each column is, as
+    `inspect` writes it, or a REDCap data dictionary.
     """
     chosen = None if columns is None else listed(columns)
     if chosen == []:
         raise InputError("--columns names no column. Give names with commas between them, or leave it out.")
     if isinstance(source, Study):
-        if person or time or date_order or timezone or manifest:
+        if person or time or date_order or timezone or manifest or codebook:
             raise InputError("This study has been read already: give the options for reading to read().")
         return formats.select_columns(source, chosen) if chosen else source
+    described = None if codebook is None else Path(codebook)
     if hasattr(source, "columns"):
         return formats.read_frame(
-            source, person=person, time=time, columns=chosen, date_order=date_order, timezone=timezone
+            source,
+            person=person,
+            time=time,
+            columns=chosen,
+            date_order=date_order,
+            timezone=timezone,
+            codebook=described,
         )
     if not (found := source_paths(source)):
         raise InputError(
@@ -52,6 +61,7 @@ def read(
         date_order=date_order,
         timezone=timezone,
         manifest=listing,
+        codebook=described,
     )
 
 

@@ -98,3 +98,22 @@ def test_a_date_of_birth_is_no_measure_and_a_second_date_is(study):
     text += "a,1980-05-06,2024-01-02,2024-01-09,2\n"
     (table,) = study(text).tables
     assert table.frame.drop("person", "time").to_dict(as_series=False) == {"steps": [1, 2], "synced": [2, 7]}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "15jan2024",
+        "15JAN24",
+        "15jan2024 00:00:00",
+        "15JAN2024:00:00:00",
+        "2024Jan15",
+        "15. Januar 2024",
+        "15 janv. 2024",
+        "15 de enero de 2024",
+        "Mon Jan 15 00:00:00 CET 2024",
+        "2024年1月15日",
+    ],
+)
+def test_spellings_of_statistics_packages_and_other_languages(rows, cell):
+    assert rows(table(cell))[0][1] == "2024-01-15"

@@ -41,3 +41,16 @@ def test_a_mark_before_three_digits_is_settled_or_refused(rows):
     assert [row[2] for row in rows(table(["1.234", "987"], "steps", ";"))] == [1234, 987]
     with pytest.raises(InputError, match=r"'1,234'.*thousands separator"):
         rows(table(["1,234", "987"], separator=";"))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Schritte", ["9.557", "12.003"]),
+        ("Anzahl Schritte", ["9.557", "12.003"]),
+        ("Zähler", ["9.557", "857", "990", "412"]),
+    ],
+)
+def test_thousands_under_a_german_header(rows, name, cells):
+    text = f"Teilnehmer;Datum;{name}\n" + "".join(f"a;2{i}.01.2024;{cell}\n" for i, cell in enumerate(cells))
+    assert [row[2] for row in rows(text)] == [int(cell.replace(".", "")) for cell in cells]

@@ -15,6 +15,8 @@ from wearaudit.formats.sheets.sheet import Ints, Stack
 from wearaudit.formats.tables import dates, time_column
 from wearaudit.formats.tables.values import MISSING
 
+DROPPED = "Columns that the codebook drops, and which must not be shared: {columns}."
+QUANTITIES = ("measure", "attribute", "sensitive")  # the roles that say that a column is no identifier
 _GLANCE = 200
 _YEAR = 365 * DAY * dates.SECOND
 # Such columns hold a vocabulary, however long or capitalised its entries are.
@@ -36,8 +38,8 @@ def take(
         name, column = stack.header[place], stack.columns[place]
         if not column.count():
             continue
-        role = log.fates.stated(stack, place).role
-        if role in ("measure", "attribute", "sensitive"):
+        role = stack.meaning(place).role
+        if role in QUANTITIES:
             kind = _by_form(_filled(column)) if column.dtype == pl.String else None
         else:
             kind = _by_name(name, column, stack.header) or _by_content(name, column, person, time)
@@ -65,8 +67,7 @@ def search_cells(stack: Stack, log: Log) -> None:
 def _drop(stack: Stack, place: int, kind: IdentifierKind | None, cells: pl.Series, log: Log) -> None:
     """A column that will not be shared counts for nothing, but a release must still not hold its identifiers."""
     log.fates.column(stack, place, "excluded", "drop", reason="The codebook drops it.")
-    text = "Columns that the codebook drops, and which must not be shared: {columns}."
-    log.add("left out", text, columns=[names.safe(stack.header[place])])
+    log.add("left out", DROPPED, columns=[names.safe(stack.header[place])])
     if kind:
         log.finds.keep_secret(kind, cells)
 

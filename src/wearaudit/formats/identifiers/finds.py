@@ -10,8 +10,9 @@ from wearaudit.data.study import Identifier, IdentifierKind
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import rules, vocabulary
 
-# Fields that are not columns. A header's fields begin with `HEADER`.
+# Fields that are not columns. A header's fields begin with `HEADER`, and a file's running text with `TEXT`.
 PERSON_ID, PATH, COLUMN_NAME, HEADER = "person id", "file or folder name", "column name", "header: "
+TEXT = "text of a "
 MASK = "***"
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_RUN = 8
@@ -25,7 +26,9 @@ _MASKABLE = 100_000
 
 
 def is_column(identifier: Identifier) -> bool:
-    return identifier.field not in (PERSON_ID, PATH, COLUMN_NAME) and not identifier.field.startswith(HEADER)
+    return identifier.field not in (PERSON_ID, PATH, COLUMN_NAME) and not identifier.field.startswith(
+        (HEADER, TEXT)
+    )
 
 
 class Finds:

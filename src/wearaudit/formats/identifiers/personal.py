@@ -10,6 +10,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.study import IdentifierKind, Study, Table
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import quantities, rules
+from wearaudit.formats.identifiers.columns import QUANTITIES
 from wearaudit.formats.notes import Log
 from wearaudit.formats.tables import dates, time_column
 
@@ -56,7 +57,7 @@ def _without(
     unknown = []
     for name in columns:
         source = sources.get(names.fold(name), Column(name))
-        if source.stated.role:
+        if source.stated.role in QUANTITIES:
             continue
         if frame[name].dtype == pl.String:
             if kind := _personal_text(_pairs(frame, name)):

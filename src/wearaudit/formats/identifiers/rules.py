@@ -54,7 +54,8 @@ _NAMES: dict[IdentifierKind, str] = {
     r"|(?:home|work|postal|street|mailing)?(?:address(?:line)?\d?|street|city|town|village|zip\d?|zipcode"
     "|postcode|postalcode)|plz|birthplace|placeofbirth|cityofresidence",
     "free text": ".*(?:comments?|remarks?|freetext)|(?:.{3,})?notes?|diary|journal|feedback|aboutme",
-    "subject field": "mrn|ssn|(?:nhs|medicalrecord|socialsecurity|hospital|insurance|passport|national)"
+    "subject field": "mrn|ssn|(?:redcap)?surveyidentifier"
+    "|(?:nhs|medicalrecord|socialsecurity|hospital|insurance|passport|national)"
     f"(?:{_NUMBER}|id)",
     "time code": ".*log(?:entry)?id",
 }

@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,18 +24,29 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
+    with _opened(entry) as book:
+        sheets = [_sheet(entry.path, book, tab, is_label) for tab in book.sheet_names]
+    return [sheet for sheet in sheets if sheet is not None]
+
+
+def grids(entry: Entry) -> list[tuple[str, list[list[str]]]]:
+    """Each sheet's name and all its cells as text, for a workbook that holds no records."""
+    with _opened(entry) as book:
+        return [(tab, _grid(_text(entry.path, book, tab))) for tab in book.sheet_names]
+
+
+@contextmanager
+def _opened(entry: Entry) -> Iterator["ExcelReader"]:
     import fastexcel
 
     path, data = entry.path, entry.read()
     try:
         _check_size(path, data)
-        book = fastexcel.read_excel(data)
-        sheets = [_sheet(path, book, tab, is_label) for tab in book.sheet_names]
+        yield fastexcel.read_excel(data)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(
             f"{path} is damaged, locked with a password or not an Excel workbook. Save it again as .xlsx."
         ) from error
-    return [sheet for sheet in sheets if sheet is not None]
 
 
 def _check_size(path: Path, data: bytes) -> None:
@@ -57,10 +69,19 @@ def _check_size(path: Path, data: bytes) -> None:
                         )
 
 
-def _sheet(path: Path, book: "ExcelReader", tab: str, is_label: Callable[[str], bool]) -> Sheet | None:
+def _text(path: Path, book: "ExcelReader", tab: str) -> pl.DataFrame:
     text = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="string").to_polars()
     limits.check_shape(str(Source(path, tab)), *text.shape)
-    grid = [[cell or "" for cell in row] for row in text.head(ROWS).rows()]
+    return text
+
+
+def _grid(text: pl.DataFrame) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in text.rows()]
+
+
+def _sheet(path: Path, book: "ExcelReader", tab: str, is_label: Callable[[str], bool]) -> Sheet | None:
+    text = _text(path, book, tab)
+    grid = _grid(text.head(ROWS))
     header = find_header(grid)
     if header is None:
         check_headless(str(Source(path, tab)), grid)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wearaudit.data.account import Meaning
 from wearaudit.formats import names
 
 Ints = NDArray[np.int64]
@@ -41,6 +42,7 @@ class Sheet:
 
     `separator` hints at the decimal mark. `step` and `divisors` hold what a known export says of its rows.
     `titles` are the rows above the header. `rows` are the rows' places in the file, if some were taken out.
+    `stated` is what the file or a codebook says of each column, if either says anything.
     """
 
     source: Source
@@ -51,6 +53,7 @@ class Sheet:
     divisors: tuple[tuple[str, float], ...] = ()
     titles: tuple[tuple[str, ...], ...] = ()
     rows: NDArray[np.intp] | None = None
+    stated: tuple[Meaning, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,9 @@ class Stack:
     @property
     def where(self) -> list[str]:
         return [str(source) for source in self.sources]
+
+    def meaning(self, place: int) -> Meaning:
+        return self.like.stated[place] if self.like.stated else Meaning()
 
     def place(self, index: int) -> str:
         """The file and line of a row, for messages."""
@@ -104,6 +110,7 @@ def stack_alike(sheets: Iterable[Sheet]) -> list[Stack]:
         known = (
             sheet.step,
             sheet.divisors,
+            sheet.stated,
             sheet.source.person is None,
             sheet.source.place is None,
             sheet.source.optional,

@@ -156,7 +156,7 @@ def _members(parent: Entry, stream: IO[bytes], budget: _Budget) -> Iterator[Entr
         for member in listed.values():
             budget.spend(member)
         for name, member in sorted(listed.items()):
-            if member.is_dir() or not _names(name) or not all(map(files.may_be_data, _names(name))):
+            if member.is_dir() or not _names(name):
                 continue
             entry = Entry(parent.file, (*parent.members, name), member.file_size)
             with _errors(entry), archive.open(member) as inner:

@@ -8,17 +8,20 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.formats.storage import limits
 
-_NEVER_DATA = {"__macosx", "report.html", "results.json", "thumbs.db", "desktop.ini"}
+_LITTER = {"__macosx", "__pycache__", ".ds_store", "thumbs.db", "desktop.ini"}
+_TOOL_FOLDERS = {".git", ".hg", ".svn", ".dvc", ".venv"}
+_NEVER_DATA = {*_LITTER, "report.html", "results.json"}
 _PAPERWORK = re.compile(
     r"(info|source|sha\d*sums|md5sums|changelog|changes|citation|authors|notice|(licen[cs]e|copying)([-_].*)?)"
-    r"(\.txt)?|.*read[-_ ]?me.*\.(txt|html?|pdf|docx?)|readme|.*(codebook|dictionary)\.\w+|datapackage\.json"
+    r"(\.txt)?|.*read[-_ ]?me.*\.(txt|html?|pdf|docx?)|readme"
+    r"|.*(codebook|dictionary)([-_ ][-_\d]+)?\.\w+|datapackage\.json"
     r"|.*\.(md|rst|cff|bib|py|r|rmd|m|sh)",
     re.IGNORECASE,
 )
 
 
 def find_files(paths: Sequence[Path]) -> list[Path]:
-    """Every file once, in an order that does not depend on that of `paths`."""
+    """Every file once, in an order that does not depend on that of `paths`. A tool's folder counts as one file."""
     found: list[Path] = []
     seen: set[Path] = set()
     for path in sorted(paths):
@@ -52,13 +55,22 @@ def may_be_data(name: str) -> bool:
     return not name.startswith((".", "~$")) and name.lower() not in _NEVER_DATA
 
 
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is one that systems and editors leave about, such as a lock file."""
+    return name.startswith(("._", "~$", ".~lock.")) or name.lower() in _LITTER
+
+
+def is_tool_folder(name: str) -> bool:
+    return name in _TOOL_FOLDERS
+
+
 def is_paperwork(name: str) -> bool:
     """Whether the name is that of a licence, a read-me file, a codebook or a program."""
     return _PAPERWORK.fullmatch(name) is not None
 
 
 def is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
+    return name.lower().endswith(".zip") and not is_litter(name.rpartition("/")[2])
 
 
 def without_zip(name: str) -> str:
@@ -93,11 +105,10 @@ def _walk(path: Path, seen: set[Path], depth: int) -> Iterator[Path]:
     if real in seen:
         return
     seen.add(real)
-    if not path.is_dir():
+    if not path.is_dir() or (depth and is_tool_folder(path.name)):
         yield path
         return
     if depth > limits.FOLDER_DEPTH:
         raise InputError(f"{path} lies over {limits.FOLDER_DEPTH} folders deep. Name the study's folder.")
     for child in sorted(path.iterdir()):
-        if may_be_data(child.name):
-            yield from _walk(child, seen, depth + 1)
+        yield from _walk(child, seen, depth + 1)

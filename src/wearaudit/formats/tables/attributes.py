@@ -12,13 +12,13 @@ from wearaudit.data.account import VISITS, Column
 from wearaudit.data.arrays import Bools
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
+from wearaudit.formats.codebook.applying import person_of, stated_as
 from wearaudit.formats.fates import Span
 from wearaudit.formats.identifiers import columns, fields, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.ids import clean_id, links
 from wearaudit.formats.persons.person_column import given_column
 from wearaudit.formats.sheets.sheet import Stack, factorize
-from wearaudit.formats.storage import files
 from wearaudit.formats.tables import dates, impossible, measures, rows, spelling, values, visits
 
 Traits = Mapping[str, str | float | None]
@@ -81,12 +81,8 @@ def to_attributes(
 
 
 def _rows(stack: Stack, known: Collection[str], wanted: str | None, log: Log) -> list[tuple[str, Traits]]:
-    roles = [log.fates.stated(stack, i).role for i in range(len(stack.header))]
-    wanted = wanted or ",".join(n for n, role in zip(stack.header, roles, strict=True) if role == "person")
-    numbered = visits.find_visits(
-        stack, {names.fold(n) for n, role in zip(stack.header, roles, strict=True) if role == "time"}
-    )
-    place, owners = _owners(stack, known, wanted or None, by_visit=numbered is not None)
+    numbered = visits.find_visits(stack, set(map(names.fold, stated_as(stack.like, "time"))))
+    place, owners = _owners(stack, known, person_of(stack.like, wanted), by_visit=numbered is not None)
     if not any(owners):
         _leave_out(stack, known, log)
         return []
@@ -116,7 +112,7 @@ def _without_identifiers(stack: Stack, places: list[int], owners: list[str | Non
     hidden = columns.take(stack, places, log, factorize(pl.Series(owners, dtype=pl.String))[1])
     for i in places:
         name = stack.header[i]
-        if i in hidden or log.fates.stated(stack, i).role:
+        if i in hidden or stack.meaning(i).role in (*columns.QUANTITIES, "person"):
             continue
         # Another id of the same people is a key to them, and no attribute.
         if names.is_person(name) and names.key(name) != "studyid":
@@ -154,7 +150,7 @@ def _attributes(
     stack: Stack, name: str, place: int, person: pl.Series, visit: pl.Series | None, log: Log
 ) -> dict[str, pl.Series]:
     """A column as one attribute or, if it changes from visit to visit, as one for each visit."""
-    stated = log.fates.stated(stack, place)
+    stated = stack.meaning(place)
     column = impossible.as_stated(_convert(stack, name, place, log).alias(name), stated, log)
     written = replace(
         spelling.of_values(stack.columns[place], column, stack.like.separator), role="attribute"
@@ -224,8 +220,9 @@ def _match(ids: set[str], known: Collection[str], *, exactly: bool = False) -> d
 
 def _convert(stack: Stack, name: str, place: int, log: Log) -> pl.Series:
     """Lists of participants are typed loosely, and a remark among their numbers is no reason to stop."""
-    if stack.columns[place].dtype == pl.Duration:
+    if stack.columns[place].dtype == pl.Duration or stack.meaning(place).type in ("integer", "float", "text"):
         return values.convert(stack, {name: place}, log)[0]
+    stack = values.without_codes(stack, {name: place}, log)
     text = stack.columns[place].cast(pl.String).str.strip_chars()
     # Bands such as "<19" are labels, however few rows there are to show it.
     if not text.str.contains("^[<>≤≥]").any():
@@ -240,9 +237,7 @@ def _leave_out(stack: Stack, known: Collection[str], log: Log) -> None:
     everyone = np.arange(len(stack.origin), dtype=np.uint32)
     personal = any(map(names.is_person, stack.header))
     counted = any(2 * column.cast(pl.Float64, strict=False).count() > len(column) for column in stack.columns)
-    if all(source.path and files.is_paperwork(source.path.name) for source in stack.sources):
-        personal = counted = False
-    elif {"variable", "field", "column", "unit", "units", "meaning"} & set(map(names.key, stack.header)):
+    if {"variable", "field", "column", "unit", "units", "meaning"} & set(map(names.key, stack.header)):
         # What a codebook calls "name" and "notes" is about variables.
         counted = "value" in map(names.key, stack.header)
         personal = personal and counted

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wearaudit.data.account import VISITS, Column, Role
+from wearaudit.data.account import VISITS, Column
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY, HOUR, Table
 from wearaudit.formats import names
+from wearaudit.formats.codebook.applying import person_of, stated_as
 from wearaudit.formats.found import Hints
 from wearaudit.formats.identifiers import columns
 from wearaudit.formats.notes import Log
@@ -36,6 +37,7 @@ from wearaudit.formats.tables import (
 from wearaudit.formats.tables.namesakes import check_namesakes
 from wearaudit.formats.tables.part import Part
 
+_WORN = set(names.MEASURES) - {"weight_kg", "bmi"}
 _EVENT = re.compile("start|begin|onset|bed|wake|asleep|^end|end$|endtime|^from$")
 
 
@@ -64,7 +66,11 @@ def to_tables(
     parts = name_people(parts, root, log, others)
     if not parts:
         raise NoTableError(f"{first} has no column for the person among: {header}. Name it with --person.")
-    check_namesakes(parts, bool(hints.person or (root is None and parts[0].sources[0].path)), log)
+    check_namesakes(
+        parts,
+        bool(hints.person or hints.codebook.names_person or (root is None and parts[0].sources[0].path)),
+        log,
+    )
     tables = merge.to_tables(timestamps.unwrap(impossible.in_parts(parts, log), log), log)
     if not tables:
         raise NoTableError(f"{first} has no values that belong to a person. Name the person with --person.")
@@ -81,10 +87,15 @@ def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *,
                 timed.append((stack, found))
             else:
                 untimed.append(stack)
+    # A form that each person fills in once is no diary, even if it has the date on which they did.
+    forms = [(stack, found) for stack, found in timed if _is_form(stack, found, hints)]
+    if len(forms) < len(timed):
+        untimed += [stack for stack, _ in forms]
+        timed = [(stack, found) for stack, found in timed if not any(stack is form for form, _ in forms)]
     # Visits stand in for days only where there are none. Beside days, they give attributes.
     by_visit = not timed and not signals
     for stack in untimed:
-        numbered = by_visit and not attributes.describes_people(stack) and _visits(stack, hints, log)
+        numbered = by_visit and not attributes.describes_people(stack) and _visits(stack, hints)
         if numbered:
             timed.append((stack, times.by_visit(numbered)))
         else:
@@ -121,9 +132,9 @@ def _part(
     if not dated.any():
         rows.leave_out(whole, 0, "time", log)
         return None
-    stated = [i for i in range(len(stack.header)) if log.fates.stated(stack, i).role not in (None, "person")]
+    stated = [i for i in range(len(stack.header)) if stack.meaning(i).role not in (None, "person")]
     place = find_person(
-        stack, instants, (*found.used, *stated), _wanted_person(stack, hints, log), alone=alone
+        stack, instants, (*found.used, *stated), person_of(stack.like, hints.person), alone=alone
     )
     if place is not None:
         log.add("chosen", "The person is taken from: {columns}.", columns=[stack.header[place] or "unnamed"])
@@ -165,20 +176,26 @@ def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part,
     return part
 
 
+def _is_form(stack: Stack, found: times.Times, hints: Hints) -> bool:
+    stated = stated_as(stack.like, "person")
+    once = lists_people(stack) or (
+        len(stated) == 1 and stack.columns[stack.header.index(stated[0])].is_unique().all()
+    )
+    named = hints.time or stated_as(stack.like, "time") or names.is_time(stack.header[found.used[0]])
+    return (
+        bool(once)
+        and not named
+        and not stack.sources[0].place
+        and not _WORN & set(map(names.canonical, stack.header))
+    )
+
+
 def _is_daily(part: Part) -> bool:
     return set(resolution.source_steps(part).values()) == {DAY}
 
 
-def _stated_as(stack: Stack, role: Role, log: Log) -> list[str]:
-    return [name for i, name in enumerate(stack.header) if log.fates.stated(stack, i).role == role]
-
-
-def _wanted_person(stack: Stack, hints: Hints, log: Log) -> str | None:
-    return hints.person or ",".join(_stated_as(stack, "person", log)) or None
-
-
-def _visits(stack: Stack, hints: Hints, log: Log) -> visits.Numbered | None:
-    wanted = [hints.time] if hints.time else _stated_as(stack, "time", log)
+def _visits(stack: Stack, hints: Hints) -> visits.Numbered | None:
+    wanted = [hints.time] if hints.time else stated_as(stack.like, "time")
     return visits.find_visits(stack, set(map(names.fold, wanted)))
 
 
@@ -195,18 +212,22 @@ def _with_shared_visits(timed: list[tuple[Stack, times.Times]], log: Log) -> lis
 
 def _times(stack: Stack, hints: Hints, log: Log, *, only: bool) -> times.Times | None:
     """A list of the participants may have a date column, however loosely filled, and still be no diary."""
-    stated = {log.fates.stated(stack, i).role for i in range(len(stack.header))}
+    stated = {stack.meaning(i).role for i in range(len(stack.header))}
     if "time" not in stated:
         if not only and not stack.sources[0].place and attributes.describes_people(stack):
             return None
         if "attribute" in stated and not stated & {"measure", None}:
             return None
-    wanted = {names.fold(name) for name in (_wanted_person(stack, hints, log) or "").split(",") if name}
+    elif (
+        not hints.time and all(map(visits.is_visit, stated_as(stack.like, "time"))) and _visits(stack, hints)
+    ):
+        return None
+    wanted = {names.fold(name) for name in (person_of(stack.like, hints.person) or "").split(",") if name}
     people = [i for i, name in enumerate(stack.header) if names.fold(name) in wanted or names.is_person(name)]
     try:
         return times.find_times(stack, None if stack.sources[0].place else hints.time, log, people)
     except InputError:
-        numbered = _visits(stack, hints, log)
+        numbered = _visits(stack, hints)
         if numbered and visits.are_labels(numbered) and not any(map(time_column.is_dated, stack.columns)):
             return None
         if only or not lists_people(stack):

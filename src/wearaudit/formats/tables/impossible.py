@@ -82,11 +82,10 @@ def find(name: str, column: pl.Series, stated: Meaning) -> Missing:
     ):
         candidates, counts = np.unique(values.filter(coded).to_numpy(), return_counts=True)
         ordinary = values.filter(~coded).to_numpy()
-        low, high = stated.limits or (np.inf, -np.inf)
         codes = tuple(
             float(code)
             for code, count in zip(candidates, counts, strict=True)
-            if not low <= code <= high and _is_code(code, count, ordinary, known)
+            if _is_code(code, count, ordinary, known)
         )
         values = (
             values.filter(~values.is_in(pl.Series(codes, dtype=pl.Float64).implode())) if codes else values

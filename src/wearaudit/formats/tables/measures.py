@@ -18,7 +18,7 @@ from wearaudit.formats.tables import dates, impossible, rows, spelling, time_col
 from wearaudit.formats.tables.part import Part
 
 _COUNTER = re.compile(
-    r"|x|n|no|nr|row|rowno|rownumber|index|idx|unnamed\d*|level0|indexlevel0|1|redcaprepeatinstance"
+    r"|x|n|no|nr|row|rowno|rownumber|index|idx|unnamed\d*|level0|indexlevel0|1|(redcap)?repeatinstance"
 )
 _SPARE = "It only numbers or dates the records."
 _STAMPS = {
@@ -75,7 +75,7 @@ def _measures(
     spare = [
         i
         for i in filled
-        if log.fates.stated(stack, i).role is None
+        if stack.meaning(i).role is None
         and (
             timestamps.repeats_time(stack.header[i], stamps[i], time)
             if i in stamps
@@ -107,7 +107,7 @@ def _measures(
             column, written = timestamps.to_measure(stack, i, stamps[i], time)
             log.add("chosen", _STAMPS[written.type], columns=[name])
         else:
-            column = impossible.as_stated(next(converted), log.fates.stated(stack, i), log)
+            column = impossible.as_stated(next(converted), stack.meaning(i), log)
             written = spelling.of_values(stack.columns[i], column, stack.like.separator)
         if column.dtype == pl.Float64 and (divisor := dict(stack.like.divisors).get(name)):
             column = pl.Series(column.to_numpy() / divisor, nan_to_null=True)
@@ -131,7 +131,7 @@ def _timestamps(
     stack: Stack, place: int, person: NDArray[np.uint32], time: Ints, log: Log
 ) -> pl.Series | None:
     """A column's instants, unless each person has one, such as a date of enrolment: that is an attribute."""
-    if log.fates.stated(stack, place).type == "text":
+    if stack.meaning(place).type == "text":
         return None
     instants = timestamps.read(stack, place, time, log)
     if instants is None or timestamps.repeats_time(stack.header[place], instants, time):

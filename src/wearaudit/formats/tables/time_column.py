@@ -13,6 +13,8 @@ from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.dates import ORDERS, SECOND
 from wearaudit.formats.tables.values import MISSING
 
+_NOT_MIDNIGHT = r"\d:(0[1-9]|[1-5]\d)"
+
 
 def sample(column: pl.Series) -> pl.Series:
     """Up to a few hundred of a column's values as text, from all over it."""
@@ -56,6 +58,12 @@ def choose(stack: Stack, places: list[int]) -> int | None:
     choices = general or choices
     if len(choices) == 1:
         return choices[0]
+    # One plain date beside timestamps that are not called the time, as a night beside its onset and end.
+    plain_dates = [
+        i for i in choices if i in dated and not sample(columns[i]).str.contains(_NOT_MIDNIGHT).any()
+    ]
+    if len(plain_dates) == 1 and not any(i in named for i in choices if i not in plain_dates):
+        return plain_dates[0]
     local = [i for i in choices if "local" in names.key(header[i])]
     if len(local) == 1:
         return local[0]

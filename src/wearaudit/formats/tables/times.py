@@ -45,7 +45,7 @@ class Times:
 def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[int] = ()) -> Times | None:
     """The stack's times, or None if it has no time column. `people` are the columns that may be the person."""
     keys = [names.key(name) for name in stack.header]
-    roles = [log.fates.stated(stack, i).role for i in range(len(keys))]
+    roles = [stack.meaning(i).role for i in range(len(keys))]
     given = [i for i, name in enumerate(stack.header) if wanted and names.fold(name) == names.fold(wanted)]
     given = given or [i for i, role in enumerate(roles) if role == "time"]
     free = [i for i, role in enumerate(roles) if role is None or i in given]

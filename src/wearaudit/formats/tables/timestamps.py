@@ -49,7 +49,7 @@ def repeats_time(name: str, instants: pl.Series, time: Ints) -> bool:
         own = own // _DAY * _DAY
     later = ((instants - own).drop_nulls() / SECOND).round().unique().sort()
     summer_time = len(later) == 2 and later[1] - later[0] == HOUR and names.is_time(name)
-    return len(later) <= 1 or summer_time
+    return len(later) <= 1 or (summer_time and not dates.on_grid(time, DAY))
 
 
 def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tuple[pl.Series, Column]:

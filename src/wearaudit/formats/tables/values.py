@@ -1,6 +1,7 @@
 """A measure's cells to numbers or categories."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
@@ -28,6 +29,7 @@ _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]:
     """The named columns as Float64 or String, with null where a value is missing."""
+    stack = without_codes(stack, measures, log)
     quick = {name: _quickly(stack.columns[place]) for name, place in measures.items()}
     texts = {name: factorize(stack.columns[measures[name]]) for name, done in quick.items() if done is None}
     tidied = {name: _without_unit(dates.tidy(values)) for name, (values, _) in texts.items()}
@@ -42,17 +44,52 @@ def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]
             proven.add(".")
     result = []
     for name, place in measures.items():
-        column = quick[name]
+        column, stated = quick[name], stack.meaning(place).type
         if column is None:
             values, codes = texts[name]
             cells = _Cells(stack, name, place, values, tidied[name], pl.Series(codes))
-            column = cells.convert(marks[name], proven, log)
+            column = cells.categories() if stated == "text" else cells.convert(marks[name], proven, log)
+            if stated in ("integer", "float") and column.dtype == pl.String and column.count():
+                stray = ~cells.text.is_in(_NO_NUMBER) & _numbers(cells.text, marks[name] or ".").is_null()
+                raise cells.error(
+                    stray, "is not a number, as the codebook says. List it among the missing codes."
+                )
+        elif stated == "text":
+            column = _as_labels(stack.columns[place], column)
         if column.dtype == pl.Float64 and (odd := ~column.is_finite()).any():
             text = "{n} infinite value(s) became missing, in {columns}."
             log.add("repaired", text, n=int(column.is_infinite().sum()), columns=[name])
             column = column.set(odd.fill_null(False), None)
         result.append(column.alias(name))
     return result
+
+
+def without_codes(stack: Stack, measures: dict[str, int], log: Log) -> Stack:
+    """Empty the cells that hold one of the missing-value codes that are stated for their column."""
+    columns = list(stack.columns)
+    for name, place in measures.items():
+        column, codes = columns[place], stack.meaning(place).missing_codes
+        if not codes or not (column.dtype == pl.String or column.dtype.is_numeric()):
+            continue
+        wanted = pl.Series(codes)
+        numbers = wanted.cast(pl.Float64, strict=False).drop_nulls().to_list()
+        if column.dtype == pl.String:
+            text = dates.tidy(column).str.replace("\u2212", "-", literal=True)
+            coded = text.is_in(dates.tidy(wanted).to_list())
+            for mark in ".,":
+                coded |= _numbers(text, mark).is_in(numbers).fill_null(False) if numbers else False
+        else:
+            coded = column.cast(pl.Float64).is_in(numbers)
+        note = "{n} value(s) with a stated missing-value code became missing, in {columns}."
+        log.add("repaired", note, n=int(coded.sum()), columns=[name])
+        columns[place] = column.set(coded.fill_null(False), None)
+    return replace(stack, columns=tuple(columns))
+
+
+def _as_labels(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Numbers that stand for categories, as they are written: 007 stays so, and 1.0 is 1."""
+    text = (cells if cells.dtype == pl.String else numbers).cast(pl.String)
+    return text.str.strip_suffix(".0").set(numbers.is_nan().fill_null(False), None)
 
 
 def _quickly(column: pl.Series) -> pl.Series | None:

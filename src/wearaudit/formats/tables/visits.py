@@ -18,7 +18,7 @@ _PERIODS = "week|wk|woche|month|cycle|wave|visit|phase|period|round|burst"
 # These hold several days. A session or a time point may as well be one of several within a day.
 _PERIOD = re.compile(f"(study)?({_PERIODS}){_NUMBERED}")
 _VISIT = re.compile(
-    f"(study|a|redcap)?({_PERIODS}|timepoint|time|tp|session|event|occasion|assessment|followup|year|vis|besuch)"
+    f"(study|a|redcap)?({_PERIODS}|timepoint|time|tp|session|event|repeatinstance|occasion|assessment|followup|year|vis|besuch)"
     + _NUMBERED
 )
 _DAY = re.compile(r"(study)?(day|tag)(no|nr|num|number|index|of(the)?(week|month|cycle))?|weekday|dow")
@@ -45,6 +45,10 @@ class Numbered:
     day_place: int | None
     visits: Visits
     days: pl.Series
+
+
+def is_visit(name: str) -> bool:
+    return _VISIT.fullmatch(names.key(name)) is not None and not names.is_time(name)
 
 
 def find_visits(stack: Stack, wanted: Collection[str] = ()) -> Numbered | None:

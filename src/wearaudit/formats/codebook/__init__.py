@@ -1,0 +1,1 @@
+"""Codebooks: what the steward says that each column is."""
