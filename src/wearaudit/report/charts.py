@@ -44,7 +44,7 @@ def line_chart(curves: Sequence[Curve], max_risk: float) -> str:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="#e6e6e6")
     figure.legend(loc="upper center", ncols=3, frameon=False, fontsize=8.5, columnspacing=1, handlelength=1.6)
-    return _data_url(figure)
+    return data_url(figure)
 
 
 def frontier_chart(results: ProtectionResults) -> str:
@@ -78,10 +78,10 @@ def frontier_chart(results: ProtectionResults) -> str:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="upper center", ncols=3, frameon=False, fontsize=8, columnspacing=1, handlelength=1.6)
-    return _data_url(figure)
+    return data_url(figure)
 
 
-def _data_url(figure: Figure) -> str:
+def data_url(figure: Figure) -> str:
     svg = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "wearaudit"}):
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

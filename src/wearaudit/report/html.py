@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wearaudit.data.protection import ProtectionResults
 from wearaudit.data.results import Results
-from wearaudit.report import audit_words, protection_words, words
+from wearaudit.report import audit_words, protection_words, utility_charts, utility_words, words
 from wearaudit.report.charts import frontier_chart, line_chart
 
 
@@ -17,6 +17,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = words.percent
+    environment.globals.update(utility_words=utility_words, utility_charts=utility_charts)
     return environment
 
 

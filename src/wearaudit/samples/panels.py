@@ -32,7 +32,7 @@ def study_panel(study: Study, days: Track | None = None) -> Panel:
     attributes = pl.DataFrame({"person": days.ids})
     if study.attributes is not None:
         attributes = attributes.join(study.attributes, on="person", how="left", maintain_order="left")
-    traits, attribute_columns = _encoded(attributes.drop("person").get_columns(), people)
+    traits, attribute_columns = encoded(attributes.drop("person").get_columns(), people)
     return Panel(
         record=samples.person,
         day=samples.time // DAY,
@@ -85,7 +85,7 @@ def _finer_table(table: Table, days: Track) -> FinerTable:
     keys = pl.DataFrame({"person": table.frame["person"], "day": second // DAY})
     row = keys.join(numbered, on=("person", "day"), how="left", maintain_order="left")["row"]
     kept = row.is_not_null()
-    values, columns = _encoded(table.frame.select(table.measures).filter(kept).get_columns(), int(kept.sum()))
+    values, columns = encoded(table.frame.select(table.measures).filter(kept).get_columns(), int(kept.sum()))
     return FinerTable(
         table.step,
         row.filter(kept).cast(pl.Int64).to_numpy(),
@@ -95,7 +95,7 @@ def _finer_table(table: Table, days: Track) -> FinerTable:
     )
 
 
-def _encoded(columns: list[pl.Series], rows: int) -> tuple[Floats, tuple[Column, ...]]:
+def encoded(columns: list[pl.Series], rows: int) -> tuple[Floats, tuple[Column, ...]]:
     """The columns that are not empty: rows x columns."""
     filled = [series for series in columns if series.count()]
     values = np.array([encode(series) for series in filled]).reshape(len(filled), rows).T

@@ -1,0 +1,160 @@
+"""What holds in a release, in words: with figures for the steward's report, and with none for the recipient."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from wearaudit.data.utility import Analysis, Coefficient, Finding, Interval, Measure, Utility
+
+CONFIRM = (
+    "Only what is listed was checked. Confirm every finding on the original data before you report it. "
+    "An effect that is absent from the release may still be in the original: its absence is not a finding."
+)
+AGREEMENTS = {
+    "holds": "Holds",
+    "differs": "Differs",
+    "lost": "Shrunk to zero",
+    "reversed": "Reversed",
+    "false": "False finding",
+    "missing": "Cannot be estimated",
+}
+LOST = {
+    "withheld": "Withheld",
+    "empty": "Came out empty",
+    "banded": "Given only in bands",
+    "coarser": "Given at a coarser resolution in time",
+}
+MISLEADING = ("reversed", "false")
+FIGURES_SHOWN = 5  # of each analysis's worst findings; the rest are named
+
+
+@dataclass(frozen=True)
+class RecipientNotes:
+    """Lines for a release's own note. They have words and column names, and no figure or category of the original.
+
+    `holds` names the sound analyses. `fails` has the unsound ones, and then the columns, coefficients and findings
+    that do not hold. `shrunk` are the effects that the original shows and the release does not. `lost` are the
+    columns that are not there as they were.
+    """
+
+    holds: tuple[str, ...]
+    fails: tuple[str, ...]
+    shrunk: tuple[str, ...]
+    lost: tuple[str, ...]
+    confirm: str = CONFIRM
+
+
+def for_recipient(utility: Utility) -> RecipientNotes:
+    """Says whether each thing holds, and never how it fails: "reversed" would give away the original's sign."""
+    holds = [
+        f"{analysis.name} (but for what is listed as not holding or shrunk)"
+        if analysis.failed
+        else analysis.name
+        for analysis in utility.analyses
+        if analysis.sound
+    ]
+    fails = [analysis.name for analysis in utility.analyses if not analysis.sound]
+    if utility.failed_columns:
+        fails.append(f"the values of {listed(sorted(utility.failed_columns, key=str.casefold))}")
+    shrunk: list[str] = []
+    for model in utility.models:
+        for coefficient in model.coefficients:
+            line = f"in {model.formula}: {coefficient.term}, {coefficient.part}"
+            if coefficient.agreement != "holds":
+                (shrunk if coefficient.agreement == "lost" else fails).append(line)
+    fails += named(finding for finding in utility.failed_findings if finding.agreement != "lost")
+    shrunk += named(finding for finding in utility.failed_findings if finding.agreement == "lost")
+    return RecipientNotes(
+        tuple(holds), tuple(dict.fromkeys(fails)), tuple(dict.fromkeys(shrunk)), lost(utility)
+    )
+
+
+def named(findings: Iterable[Finding]) -> list[str]:
+    """A line for all the findings that differ only in their last column: "steps with calories and floors".
+
+    They come by analysis and then by alphabet, since the worst first would tell how far off each one is.
+    """
+    lines: dict[str, dict[tuple[str, str], list[str]]] = {}
+    for finding in findings:
+        last = finding.columns[-1] if finding.columns else ""
+        head, column, tail = finding.subject.rpartition(last) if last else ("", "", finding.subject)
+        lines.setdefault(finding.analysis, {}).setdefault((head, tail), []).append(column)
+    return [
+        line
+        for alike in lines.values()
+        for line in sorted(
+            (
+                f"{head}{listed(sorted(columns, key=str.casefold))}{tail}"
+                for (head, tail), columns in alike.items()
+            ),
+            key=str.casefold,
+        )
+    ]
+
+
+def lost(utility: Utility) -> tuple[str, ...]:
+    columns = {how: [one.column for one in utility.lost_columns if one.how == how] for how in LOST}
+    return tuple(f"{LOST[how]}: {', '.join(names)}." for how, names in columns.items() if names)
+
+
+def headline(utility: Utility) -> str:
+    """For the steward, in the report or on a terminal."""
+    sound = sum(analysis.sound for analysis in utility.analyses)
+    sentences = [f"{sound} of {len(utility.analyses)} analyses are sound."]
+    if utility.findings_kept is not None:
+        sentences.append(
+            f"{int(100 * utility.findings_kept + 1e-9)}% of the original's {utility.clear_findings:,} clear "
+            "findings survive."
+        )
+    counts = [sum(finding.agreement == kind for finding in utility.failed_findings) for kind in MISLEADING]
+    if any(counts):
+        sentences.append(
+            f"Findings that the release reverses: {counts[0]:,}; that only it shows: {counts[1]:,}."
+        )
+    return " ".join(sentences)
+
+
+def verdict(analysis: Analysis) -> tuple[str, str]:
+    """Its words, and the style of the verdict on risk that has the same colour."""
+    if not analysis.sound:
+        return "Not sound", "exceeds"
+    return ("Mostly sound", "inconclusive") if analysis.failed else ("Sound", "below")
+
+
+def title(analysis: Analysis, utility: Utility) -> str:
+    """A formula stays as it was typed."""
+    typed = any(model.formula == analysis.name for model in utility.models)
+    return analysis.name if typed else analysis.name[:1].upper() + analysis.name[1:]
+
+
+def worst_first(utility: Utility) -> dict[str, list[Finding]]:
+    """By analysis, with those that would mislead before those that are only off."""
+    found: dict[str, list[Finding]] = {finding.analysis: [] for finding in utility.failed_findings}
+    for finding in sorted(utility.failed_findings, key=lambda finding: finding.agreement not in MISLEADING):
+        found[finding.analysis].append(finding)
+    return found
+
+
+def term(coefficient: Coefficient) -> str:
+    return f"{coefficient.term} ({coefficient.level})" if coefficient.level else coefficient.term
+
+
+def figure(value: float, measure: Measure | None = None) -> str:
+    if measure == "share":
+        text = f"{value:.1%}"
+    elif measure == "correlation":
+        text = f"{value:.2f}"
+    else:
+        text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return text.replace("-", "\u2212")
+
+
+def bounds(interval: Interval, measure: Measure | None = None) -> str:
+    lowest, highest = {"share": (0, 1), "correlation": (-1, 1)}.get(
+        measure or "", (-float("inf"), float("inf"))
+    )
+    return f"{figure(max(interval.low, lowest), measure)} to {figure(min(interval.high, highest), measure)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
