@@ -24,7 +24,7 @@ from wearaudit.formats.signals.recordings import to_recordings
 from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry, kept_open, list_entries
-from wearaudit.formats.tables import attributes, building
+from wearaudit.formats.tables import attributes, building, path_groups
 from wearaudit.formats.tables.attributes import Traits
 from wearaudit.formats.tables.dates import ORDERS
 
@@ -91,7 +91,9 @@ def read(
         _on_the_clock(owners.as_in_tables(tracks, Study(tables).people), hints.zone, log) if tracks else []
     )
     study = Study(tables, recordings=to_recordings(tracks, log))
-    study = _with_attributes(study, undated, headers, hints, log)
+    study = _with_attributes(
+        study, undated, [*headers, *path_groups.groups_of_people(log.fates, root)], hints, log
+    )
     with kept_open():
         prose.search(others, study.people, log, quiet=bool(tracks))
     return _finish(study, columns, list(map(str, given)), root, hints, log)

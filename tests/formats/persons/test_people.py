@@ -224,3 +224,18 @@ def test_arms_in_folders_beside_a_table_of_people(study):
     for pattern in (None, "*/{person}.csv"):
         found = study(contents, person=pattern)
         assert found.attributes.select("person", "age").rows() == list(zip(ids, [30, 40, 50], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("path", "groups"),
+    [
+        ("{arm}/{id}.csv", "aabb"),
+        ("{id}_arm-{arm}.csv", "aabb"),
+        ("{id}/{id}.csv", ""),
+        ("{id}_steps.csv", ""),
+    ],
+)
+def test_names_that_group_people_are_an_attribute(study, path, groups):
+    found = study({path.format(id=f"p{n}", arm=arm): STEPS for n, arm in enumerate("aabb")})
+    held = [] if found.attributes is None else found.attributes["file_group"]
+    assert "".join(name[-1] for name in held) == groups
