@@ -95,7 +95,7 @@ PLANTED = [
     ),
     ("rules", "each row keeps all the rules among columns", {"bed": c("bed") - 3}),
     ("rules", "each row keeps all the rules among columns", {"bed": c("bed").fill_null(600)}),
-    ("rules", "active keeps to its steps", {"active": c("active") + (c("active") > 0)}),
+    ("rules", "active keeps to its grid", {"active": c("active") + (c("active") > 0)}),
     ("rules", "steps is a whole number", {"steps": c("steps") + 0.5}),
     ("rules", "active stays within its bounds", {"active": c("active") - 5 * (DAY_IN_STUDY % 9 == 0)}),
     ("rules", "steps has no wild values", {"steps": c("steps") + 3e8 * (pl.int_range(pl.len()) == 9)}),

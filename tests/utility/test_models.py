@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import wearaudit
 from wearaudit import InputError
+from wearaudit.data.study import Table
 from wearaudit.samples.attributes import separate
 from wearaudit.utility import Baseline, formula_columns
 
@@ -170,3 +172,21 @@ class TestLabel:
     def test_an_unknown_label_is_refused(self, frame, study_of):
         with pytest.raises(InputError, match="--label must be one of steps"):
             Baseline(study_of(frame), label="session")
+
+
+def test_a_weak_effect_of_a_real_study_is_flagged_when_it_is_lost_or_reversed(public):
+    """A mixed model finds it at p = .03, though an interval that resamples people takes in zero."""
+    study = separate(wearaudit.read(public / "lifesnaps"))
+    (table,) = study.tables
+    frame = table.frame.select("person", "time", "steps", "resting_heart_rate").drop_nulls()
+    study = replace(study, tables=(Table(frame, table.step),))
+    baseline = Baseline(study, formulas=["resting_hr ~ I(steps / 1000)"])
+    swing = (c("steps") - c("steps").mean().over("person")) / 1_000
+    for slope, agreement in (0.02, None), (0.0, "lost"), (-0.025, "reversed"):
+        changed = frame.with_columns(c("resting_heart_rate") + (slope - 0.02) * swing)
+        utility = baseline.compare(replace(study, tables=(Table(changed, table.step),)))
+        within = utility.models[0].coefficients[1]
+        assert within.original.value == pytest.approx(0.020, abs=0.0005)
+        assert within.agreement == (agreement or "holds")
+        named = {finding.subject: finding.agreement for finding in utility.failed_findings}
+        assert named.get("steps with resting_heart_rate, within people") == agreement

@@ -4,6 +4,7 @@ import msgspec
 import polars as pl
 import pytest
 
+import wearaudit
 from wearaudit.data.utility import Analysis, Finding, Utility
 from wearaudit.report.html import _environment
 from wearaudit.report.utility_words import for_recipient, named
@@ -39,7 +40,7 @@ def utility(original, study_of):
 
 def test_the_recipient_is_told_what_fails_and_no_figure_or_category(utility):
     notes = for_recipient(utility)
-    assert "comparing groups" in notes.fails
+    assert "comparing groups, in part: see the findings that are listed" in notes.fails
     assert "calories by gender" in notes.fails
     assert "steps with pulse, within people" in notes.shrunk
     assert "in pulse ~ steps + gender: steps, within people" in notes.shrunk
@@ -91,3 +92,13 @@ def test_the_report_has_the_figures_and_keeps_names_as_text(utility):
 
 def test_the_analyses_of_an_earlier_version_are_shown():
     assert "Not sound" in render(Utility((Analysis("trends", 0.6, False, "60% of the pattern is lost"),)))
+
+
+def test_the_recipient_reads_the_names_that_the_files_have(trial, tmp_path):
+    frame = trial.select("person", "time", TotalSteps="steps", resting_hr="pulse")
+    frame.write_csv(tmp_path / "original.csv")
+    frame.with_columns(c("resting_hr").shuffle(0).over("person")).write_csv(tmp_path / "release.csv")
+    original, release = (wearaudit.read(tmp_path / f"{name}.csv") for name in ("original", "release"))
+    shrunk = for_recipient(Baseline(original, formulas=["resting_hr ~ TotalSteps"]).compare(release)).shrunk
+    assert "TotalSteps with resting_hr, within people" in shrunk
+    assert "in resting_hr ~ TotalSteps: TotalSteps, within people" in shrunk

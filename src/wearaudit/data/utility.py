@@ -4,7 +4,7 @@ Every figure is an aggregate of at least five people, or None. The figures of th
 alone: a release's own note takes words and column names from here, and nothing else.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 # lost: the original shows an effect, and the release shows none. false: only the release shows one.
@@ -124,7 +124,8 @@ class Utility:
     `loss` is the mean over the `analyses`. `findings_kept` is the share of the original's `clear_findings` (three
     standard errors from zero) that the release gives to within half of their size, and None if there are none.
     `failed_columns` are those whose own mean or distribution is off. `rules` are those that the original keeps,
-    in words. `unchecked` says what the checks had to leave out.
+    in words. `unchecked` says what the checks had to leave out. `headers` give the source's name for a column,
+    where the study has another.
     """
 
     analyses: tuple[Analysis, ...] = ()
@@ -138,3 +139,4 @@ class Utility:
     unchecked: tuple[str, ...] = ()
     models: tuple[Model, ...] = ()
     plots: Plots = Plots()
+    headers: dict[str, str] = field(default_factory=dict)

@@ -1,7 +1,8 @@
 """What holds in a release, in words: with figures for the steward's report, and with none for the recipient."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from wearaudit.data.utility import Analysis, Coefficient, Finding, Interval, Measure, Utility
 
@@ -45,27 +46,49 @@ class RecipientNotes:
 
 def for_recipient(utility: Utility) -> RecipientNotes:
     """Says whether each thing holds, and never how it fails: "reversed" would give away the original's sign."""
-    holds = [
-        f"{analysis.name} (but for what is listed as not holding or shrunk)"
-        if analysis.failed
-        else analysis.name
-        for analysis in utility.analyses
-        if analysis.sound
-    ]
-    fails = [analysis.name for analysis in utility.analyses if not analysis.sound]
-    if utility.failed_columns:
-        fails.append(f"the values of {listed(sorted(utility.failed_columns, key=str.casefold))}")
+    holds = [_with_extent(analysis) for analysis in utility.analyses if analysis.sound]
+    fails = [_with_extent(analysis) for analysis in utility.analyses if not analysis.sound]
+    if columns := [utility.headers.get(name, name) for name in utility.failed_columns]:
+        fails.append(f"the values of {listed(sorted(columns, key=str.casefold))}")
     shrunk: list[str] = []
     for model in utility.models:
         for coefficient in model.coefficients:
-            line = f"in {model.formula}: {coefficient.term}, {coefficient.part}"
+            line = (
+                f"in {model.formula}: {_as_in_source(coefficient.term, utility.headers)}, {coefficient.part}"
+            )
             if coefficient.agreement != "holds":
                 (shrunk if coefficient.agreement == "lost" else fails).append(line)
-    fails += named(finding for finding in utility.failed_findings if finding.agreement != "lost")
-    shrunk += named(finding for finding in utility.failed_findings if finding.agreement == "lost")
+    findings = [_finding_as_in_source(finding, utility.headers) for finding in utility.failed_findings]
+    fails += named(finding for finding in findings if finding.agreement != "lost")
+    shrunk += named(finding for finding in findings if finding.agreement == "lost")
     return RecipientNotes(
         tuple(holds), tuple(dict.fromkeys(fails)), tuple(dict.fromkeys(shrunk)), lost(utility)
     )
+
+
+def _with_extent(analysis: Analysis) -> str:
+    """An analysis of many columns seldom holds, or fails, for all of them."""
+    if analysis.sound and analysis.failed:
+        return f"{analysis.name}, but for the findings that are listed"
+    if not analysis.sound and 0 < 2 * analysis.failed < analysis.checked:
+        return f"{analysis.name}, in part: see the findings that are listed"
+    return analysis.name
+
+
+def _as_in_source(text: str, headers: Mapping[str, str]) -> str:
+    """With each whole name that is among the `headers` replaced by its header."""
+    if not headers:
+        return text
+    names = "|".join(map(re.escape, sorted(headers, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda name: headers[name[0]], text)
+
+
+def _finding_as_in_source(finding: Finding, headers: Mapping[str, str]) -> Finding:
+    if headers.keys().isdisjoint(finding.columns):
+        return finding
+    renamed = {name: headers.get(name, name) for name in finding.columns}
+    columns = tuple(renamed[name] for name in finding.columns)
+    return replace(finding, subject=_as_in_source(finding.subject, renamed), columns=columns)
 
 
 def named(findings: Iterable[Finding]) -> list[str]:

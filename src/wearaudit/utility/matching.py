@@ -42,6 +42,18 @@ class ColumnNames:
         return next(iter(alike)) if len(alike) == 1 else None
 
 
+def source_headers(study: Study) -> dict[str, str]:
+    """What plain tables, and so their releases, call the columns that the study has renamed."""
+    names = {column.name for column in columns_of(study)}
+    headers: dict[str, str] = {}
+    plain = [table for table in study.account.tables if table.shape == "plain"]
+    for table in sorted(plain, key=lambda table: -(table.step or 0)):
+        for column in table.columns:
+            if column.name is not None and column.name in names:
+                headers.setdefault(column.name, column.header)
+    return {name: header for name, header in headers.items() if header != name}
+
+
 def matched(release: Study, original: Study) -> tuple[Study, list[str]]:
     """The release with only the original's columns, named and typed as there; and which came as bands of numbers."""
     names = ColumnNames(original)

@@ -101,7 +101,7 @@ class FittedFormula:
     def compare(self, release: Cohort) -> tuple[Analysis, Model]:
         """Since the user named it, a formula is sound only if every one of its coefficients holds."""
         side, _ = _fit(self.design.rows(release), self.terms)
-        old, new = (Side(s.value, np.fmax(s.error, self.least_error), s.people) for s in (self.side, side))
+        old, new = self.side.at_least(self.least_error), side.at_least(self.least_error)
         effect = np.array([bool(term.name) for term in self.terms])
         found = agreements(old, new, effect, np.full(len(effect), Z95))
         coefficients = tuple(
@@ -143,9 +143,9 @@ def _fit(rows: ModelRows, terms: list[_Term]) -> tuple[Side, Floats]:
     with import_lock():
         from statsmodels.regression.linear_model import OLS
 
-    value, error, least_error = np.full((3, len(terms)), np.nan)
+    value, error, plain_error, least_error = np.full((4, len(terms)), np.nan)
     if len(np.unique(rows.person)) < FEWEST_HOLDERS:
-        return Side(value, error, np.zeros(len(terms), int)), least_error
+        return Side(value, error, plain_error, np.zeros(len(terms), int)), least_error
     people = _People(rows)
     whole = np.column_stack([rows.outcome, *map(people.column, terms)])
     means = _People(ModelRows(rows.person, whole[:, 0], whole[:, 1:], [])).means
@@ -155,14 +155,14 @@ def _fit(rows: ModelRows, terms: list[_Term]) -> tuple[Side, Floats]:
     told = _independent(causes)
     between = sum(term.part == "between people" for term, fitted in zip(terms, told, strict=True) if fitted)
     if between < len(people.counts) and told.sum() < len(outcome):
-        fit = OLS(outcome, causes[:, told]).fit(
-            cov_type="cluster", cov_kwds={"groups": people.person}, use_t=True
-        )
+        plain = OLS(outcome, causes[:, told]).fit()
+        plain_error[told] = plain.bse / sizes[told]
+        fit = plain.get_robustcov_results("cluster", groups=people.person, use_t=True)
         value[told] = fit.params / sizes[told]
         with np.errstate(invalid="ignore"):  # an exact fit can leave a variance a hair under zero
             error[told] = np.nan_to_num(np.ptp(fit.conf_int(), axis=1)) / (2 * Z95) / sizes[told]
         least_error[told] = LEAST_CORRELATION_ERROR * np.linalg.norm(outcome - outcome.mean()) / sizes[told]
-    return Side(value, error, np.array([people.behind(term) for term in terms])), least_error
+    return Side(value, error, plain_error, np.array([people.behind(term) for term in terms])), least_error
 
 
 def _independent(columns: Floats) -> Bools:

@@ -17,14 +17,28 @@ _FLAT = 1e-10  # a variance that is only rounding error, for values in standard 
 class Resampled:
     """`values[0]` is an array of estimates, and `values[1:]` the same from each resample.
 
-    At least `people` are behind each estimate.
+    At least `people` are behind each estimate. `plain_error` is the standard error that a correlation would have
+    if its rows were independent.
     """
 
     values: Floats
     people: Ints
+    plain_error: Floats | None = None
 
     def pick(self, *index: Ints | Bools | slice | int) -> "Resampled":
-        return Resampled(self.values[:, *index], self.people[*index])
+        plain_error = None if self.plain_error is None else self.plain_error[*index]
+        return Resampled(self.values[:, *index], self.people[*index], plain_error)
+
+
+@dataclass(frozen=True)
+class _Moments:
+    """Of pairs of columns, for each resample. A constant's variance is NaN. The counts are of everyone."""
+
+    covariance: Floats
+    first_variance: Floats
+    second_variance: Floats
+    rows: Floats
+    people: Ints
 
 
 class Resamples:
@@ -84,18 +98,16 @@ class Sample:
 
     def correlations(self, first: Floats, second: Floats, fewest_rows: int) -> Resampled:
         """Each column of `first` with each of `second`, over the rows that have both."""
-        covariance, first_variance, second_variance, people = self._moments(first, second, fewest_rows)
-        return Resampled(covariance / np.sqrt(first_variance * second_variance), people)
+        found = self._moments(first, second, fewest_rows)
+        values = found.covariance / np.sqrt(found.first_variance * found.second_variance)
+        return Resampled(values, found.people, 1 / np.sqrt(np.maximum(found.rows, 1)))
 
     def slopes(self, causes: Floats, outcomes: Floats, fewest_rows: int) -> Resampled:
         """Of each outcome on each cause: causes x outcomes."""
-        covariance, variance, _, people = self._moments(causes, outcomes, fewest_rows)
-        return Resampled(covariance / variance, people)
+        found = self._moments(causes, outcomes, fewest_rows)
+        return Resampled(found.covariance / found.first_variance, found.people)
 
-    def _moments(
-        self, first: Floats, second: Floats, fewest_rows: int
-    ) -> tuple[Floats, Floats, Floats, Ints]:
-        """The covariances, both variances (NaN for a constant), and the people behind them."""
+    def _moments(self, first: Floats, second: Floats, fewest_rows: int) -> _Moments:
         (has_a, a), (has_b, b) = _split(first), _split(second)
         sums = np.empty((self.resamples.groups, 6, a.shape[1], b.shape[1]))
         order = np.argsort(self.group, kind="stable")
@@ -112,7 +124,7 @@ class Sample:
         variance_a[variance_a < _FLAT] = np.nan
         variance_b[variance_b < _FLAT] = np.nan
         people = np.where(count[0] >= fewest_rows, (sums[:, 0] > 0).sum(axis=0), 0)
-        return product - mean_a * mean_b, variance_a, variance_b, people
+        return _Moments(product - mean_a * mean_b, variance_a, variance_b, count[0], people)
 
 
 def ratio(above: Floats, below: Floats | Ints) -> Floats:

@@ -14,7 +14,7 @@ from wearaudit.utility.checks.rules import Rules
 from wearaudit.utility.cohort import MOST_PAIRED, Cohort, plan_for
 from wearaudit.utility.formulas import Formula
 from wearaudit.utility.frames import frames_of, shaped_like
-from wearaudit.utility.matching import matched
+from wearaudit.utility.matching import matched, source_headers
 from wearaudit.utility.models import FittedFormula
 from wearaudit.utility.prediction import Prediction
 from wearaudit.utility.verdicts import Comparison, Reference
@@ -83,6 +83,7 @@ class TableBaseline:
             lost_columns=tuple(lost),
             rules=tuple(rule for e in self.estimators.values() if isinstance(e, Rules) for rule in e.words),
             unchecked=tuple(self._unchecked()),
+            headers=source_headers(self.original),
         )
         return self._in_full(utility, cohort, comparisons, owners) if thorough else utility
 

@@ -37,11 +37,20 @@ CLEAR_WEIGHT = 10  # in the loss, since a study's many absent effects are kept e
 
 @dataclass(frozen=True)
 class Side:
-    """The estimates of the original or a release, with their standard errors and the people behind them."""
+    """The estimates of the original or a release, with their standard errors and the people behind them.
+
+    `plain_error` is what an ordinary mixed model gives, which takes a person's days as independent, or `error` if
+    that is smaller. It says what an analyst will call significant.
+    """
 
     value: Floats
     error: Floats
+    plain_error: Floats
     people: Ints
+
+    def at_least(self, least_error: Floats) -> "Side":
+        error, plain_error = np.fmax(self.error, least_error), np.fmax(self.plain_error, least_error)
+        return Side(self.value, error, np.minimum(plain_error, error), self.people)
 
     def interval(self, place: int, scale: float = 1.0, offset: float = 0.0) -> Interval | None:
         """None unless enough people are behind it to be shown."""
@@ -58,16 +67,15 @@ def rounded(figure: float) -> float:
 def agreements(old: Side, new: Side, effect: Bools, allowed: Floats) -> Ints:
     """A place in `AGREEMENTS` for each estimate, which may be `allowed` standard errors off."""
     outside = np.abs(new.value - old.value) > allowed * old.error
-    shown_before, shown_after = (effect & (np.abs(s.value) > allowed * s.error) for s in (old, new))
+    shown_before, shown_after = (effect & (np.abs(s.value) > allowed * s.plain_error) for s in (old, new))
     clear_before, clear_after = (effect & (np.abs(s.value) > CLEAR * s.error) for s in (old, new))
     size = new.value / np.where(old.value == 0, np.nan, old.value)
     cases: dict[Agreement, Bools] = {
         "missing": np.isnan(new.value),
         "reversed": shown_before & shown_after & (size < 0),
         "lost": shown_before & ~shown_after & (size < KEPT_WITHIN),
-        "false": (np.abs(old.value) <= Z95 * old.error) & shown_after & (outside | clear_after),
-        "differs": (outside & (shown_before | shown_after | ~effect))
-        | (clear_before & (np.abs(size - 1) > KEPT_WITHIN)),
+        "false": (np.abs(old.value) <= Z95 * old.plain_error) & shown_after & (outside | clear_after),
+        "differs": outside | (clear_before & (np.abs(size - 1) > KEPT_WITHIN)),
     }
     return np.select(list(cases.values()), [AGREEMENTS.index(name) for name in cases], 0)
 
@@ -89,7 +97,7 @@ class Reference:
     ) -> None:
         self.name = name
         estimates = list(estimates)
-        values, people = _stacked(estimates)
+        values, plain_error, people = _stacked(estimates)
         undefined = np.isnan(values[1:]).mean(axis=0)
         usable = np.isfinite(values[0]) & (people >= FEWEST_HOLDERS) & (undefined <= MOST_UNDEFINED)
         self.places = np.flatnonzero(usable)
@@ -107,7 +115,8 @@ class Reference:
 
         values = values[:, usable]
         moves = widen * np.nan_to_num(values[1:] - values[0])
-        self.side = Side(values[0], np.maximum(widen * _errors(values), self.least_error), people[usable])
+        side = Side(values[0], widen * _errors(values), widen * plain_error[usable], people[usable])
+        self.side = side.at_least(self.least_error)
         # An estimate that hangs on a few people has longer tails than its standard error tells.
         usual_furthest = -ndtri(0.5 / len(values))
         tail_error = np.maximum(self.side.error, np.abs(moves).max(axis=0, initial=0) / usual_furthest)
@@ -140,13 +149,13 @@ class Reference:
 
     def compare(self, estimates: Iterable[Estimates], absent: Collection[str]) -> "Comparison":
         """With a release's estimates. It lacks the columns in `absent`."""
-        values, people = _stacked(list(estimates))
+        values, plain_error, people = _stacked(list(estimates))
         values = values[:, self.places]
         available = self.without(absent)
         value = np.where(available, values[0], np.nan)
         value = np.where(self.fault & available, np.fmax(value, self.side.value), value)
-        side = Side(value, np.maximum(_errors(values), self.least_error), people[self.places])
-        return Comparison(self, side, available)
+        side = Side(value, _errors(values), plain_error[self.places], people[self.places])
+        return Comparison(self, side.at_least(self.least_error), available)
 
 
 @dataclass(frozen=True)
@@ -252,14 +261,21 @@ class Comparison:
         return None
 
 
-def _stacked(estimates: list[Estimates]) -> tuple[Floats, Ints]:
-    """All the values, as resamples x estimates, and the people behind each."""
+def _stacked(estimates: list[Estimates]) -> tuple[Floats, Floats, Ints]:
+    """All the values, as resamples x estimates; their plain errors, infinite where unknown; and their people."""
     if not estimates:
-        return np.empty((2, 0)), np.empty(0, int)
-    values = [
-        group.found.values.reshape(len(group.found.values), group.found.people.size) for group in estimates
-    ]
-    return np.hstack(values), np.concatenate([group.found.people.ravel() for group in estimates])
+        return np.empty((2, 0)), np.empty(0), np.empty(0, int)
+    found = [group.found for group in estimates]
+    return (
+        np.hstack([one.values.reshape(len(one.values), one.people.size) for one in found]),
+        np.concatenate(
+            [
+                np.full(one.people.size, np.inf) if one.plain_error is None else one.plain_error.ravel()
+                for one in found
+            ]
+        ),
+        np.concatenate([one.people.ravel() for one in found]),
+    )
 
 
 def _errors(values: Floats) -> Floats:

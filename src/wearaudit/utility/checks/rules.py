@@ -101,7 +101,7 @@ def _column_rules(block: Block, series: Series) -> Iterator[_ColumnRule]:
     values = block.frame[name].to_numpy()
     person, values = block.person[~np.isnan(values)], values[~np.isnan(values)]
     if step := _grid(values):
-        words = f"{name} is a whole number" if step == 1 else f"{name} keeps to its steps"
+        words = f"{name} is a whole number" if step == 1 else f"{name} keeps to its grid"
         yield _ColumnRule(name, words, partial(_off_grid, step=step))
 
     def is_bound(end: float) -> bool:
