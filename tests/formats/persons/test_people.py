@@ -44,6 +44,9 @@ LAYOUTS = [
     ({"site1_p1.csv": STEPS, "site2_p1.csv": STEPS}, "site1_p1 site2_p1"),
     ({"S11a.csv": STEPS, "S11b.csv": STEPS, "S12.csv": STEPS}, "S11a S11b S12"),
     ({"1503960366.csv": STEPS, "2022484408.csv": STEPS}, "1503960366 2022484408"),
+    ({"condition_1.csv": STEPS, "control_1.csv": LATER}, "condition_1 control_1"),
+    ({"2023/steps.csv": STEPS.replace("2024", "2023"), "2024/steps.csv": STEPS}, "study"),
+    ({"11_8373.csv": STEPS, "11_9932.csv": SLEEP, "12_4410.csv": STEPS, "12_5821.csv": SLEEP}, "11 12"),
     ({"patient_1.csv": STEPS, "control_1.csv": STEPS}, "control_1 patient_1"),
     ({"p1.csv": STEPS, "p1 (1).csv": STEPS, "p2.csv": STEPS}, "p1 p2"),
 ]
@@ -60,7 +63,6 @@ def test_the_person_in_a_path(study, contents, people):
         {"north/1.csv": STEPS, "north/2.csv": STEPS, "south/1.csv": LATER, "south/2.csv": LATER},
         {"north/ann.csv": STEPS, "north/bob.csv": LATER, "south/cy.csv": STEPS},
         {"site1/p1.csv": STEPS, "site2/p1.csv": LATER},
-        {"condition_1.csv": STEPS, "control_1.csv": LATER},
         {"p1_wrist.csv": STEPS, "p1_hip.csv": STEPS, "p2_hip.csv": STEPS},
     ],
     ids=" ".join,

@@ -40,16 +40,18 @@ class Place:
     ignored: frozenset[str] = frozenset()
 
 
-def find_people(places: Sequence[Place], root: Path) -> Reading:
-    """The person of each path that names one."""
+def find_people(places: Sequence[Place], root: Path, *, tables: bool = False) -> Reading:
+    """The person of each path that names one. Unlike recordings, `tables` are seldom named after a moment."""
     words = _candidates(places)
     names = {place.path: layout_words.undated(place.path, place.ignored) for place in places}
     concurrent = _clash(places, dict.fromkeys(names, ""), names.__getitem__) is not None
     for path, undated in names.items():
-        # Where files were recorded side by side, "control_1" and "condition_1" are all the ids there are.
-        if concurrent and not words[path]:
+        # "control_1", "T3" or "1503960366" is an id after all if the path has no other.
+        if (concurrent or tables) and not words[path]:
             whole = [Word(name, level, 1, STATED) for level, name in enumerate(undated)]
-            words[path] = [word for word in whole if re.search(r"\d", word.text)][-1:]
+            words[path] = [
+                w for w in whole if re.search(r"\d", w.text) and not re.fullmatch(r"20\d\d", w.text)
+            ][:1]
     words = {path: some for path, some in words.items() if some}
     chosen = _by_form(words)
     grouped = any(layout_words.groups(path[word.level : word.level + 1]) for path, word in chosen.items())
@@ -149,11 +151,14 @@ def _by_form(words: Words) -> Reading:
 def _by_times(
     places: Sequence[Place], words: Words, names: dict[Names, Names], *, concurrent: bool
 ) -> Reading | None:
-    """The reading under which nobody has two records at once, if only one way to group the paths is left."""
+    """The only reading, if there is one, under which different tables share people and nobody has two of a kind."""
     slots = set.intersection(*({word.slot for word in some} for some in words.values()))
 
     def is_sound(reading: Reading) -> bool:
-        return not _clash(places, _ids(reading), names.__getitem__)
+        ids = _ids(reading)
+        kinds = {(ids[place.path], place.holds) for place in places if place.path in ids}
+        shared = len({holds for _, holds in kinds}) == 1 or len(kinds) > len(set(ids.values()))
+        return shared and not _clash(places, ids, names.__getitem__)
 
     one_word = [{path: w for path in words for w in words[path] if w.slot == slot} for slot in sorted(slots)]
     levels = sorted({level for level, _ in slots})
