@@ -49,6 +49,9 @@ class Column:
     `earliest_hour`, so it may be negative or over 24. A measure of type "date" is held as days after that day.
     `time_format` is a strftime format as polars writes it, or one of the spellings named in this module.
     The file holds the study's value times `divisor`. `booleans` spell false and true.
+
+    Timestamps that are all `on_own_date`, their row's, are written on it again.
+    A column that follows from the row's time is `lag` seconds after it, or counts days from each person's `first_day`.
     """
 
     header: str
@@ -60,6 +63,9 @@ class Column:
     booleans: tuple[str, str] | None = None
     time_format: str | None = None
     earliest_hour: float | None = None
+    on_own_date: bool = False
+    lag: int | None = None
+    first_day: int | None = None
     decimal_mark: str = "."
     missing_marker: str = ""
     divisor: float = 1

@@ -13,7 +13,7 @@ from wearaudit.formats.devices import (
     everion,
     geneactiv,
 )
-from wearaudit.formats.exports import all_of_us, apple, fitabase, fitbit, long, wide
+from wearaudit.formats.exports import all_of_us, apple, fitabase, fitbit, long, released, wide
 from wearaudit.formats.found import Found
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
@@ -49,6 +49,7 @@ READERS = (
 ADAPTERS: tuple[Callable[[Sheet, Log], list[Sheet]], ...] = (
     redcap.adapt,
     fitabase.adapt,
+    released.adapt,
     all_of_us.adapt,
     wide.adapt,
     long.adapt,

@@ -1,10 +1,12 @@
 """Long tables, with a row for each person, time and variable."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from wearaudit.data.account import Meaning
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet, factorize, positional
@@ -27,21 +29,26 @@ _LOOSE = ("datatype", "type", "key", "item", "tag")
 _VALUES = ("value", "values", "val", "result", "reading")
 
 
-def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
-    """A sheet for each variable, so that each keeps its own type and resolution."""
-    keys = [names.key(name) for name in sheet.header]
+def find_columns(header: Sequence[str]) -> tuple[int, int, int | None] | None:
+    """The places of the variable, the value and the unit, if this is the header of a long table."""
+    keys = [names.key(name) for name in header]
     bare = [key.removesuffix("name") for key in keys]
     variable = next((bare.index(key) for key in (*_VARIABLES, *_LOOSE) if key in bare), None)
     value = next((keys.index(key) for key in _VALUES if key in keys), None)
-    if variable is None or value is None:
+    unit = next((keys.index(key) for key in ("unit", "units") if key in keys), None)
+    return None if variable is None or value is None else (variable, value, unit)
+
+
+def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
+    """A sheet for each variable, so that each keeps its own type and resolution."""
+    if (found := find_columns(sheet.header)) is None:
         return [sheet]
+    variable, value, unit = found
     labels = _labels(sheet.frame.to_series(variable), sheet.header[variable])
     distinct = labels.drop_nulls().unique()
-    if distinct.is_empty() or (
-        len(distinct) == 1 and bare[variable] in _LOOSE and not names.canonical(distinct[0])
-    ):
+    is_loose = names.key(sheet.header[variable]).removesuffix("name") in _LOOSE
+    if distinct.is_empty() or (len(distinct) == 1 and is_loose and not names.canonical(distinct[0])):
         return [sheet]
-    unit = next((keys.index(key) for key in ("unit", "units") if key in keys), None)
     if unit is not None:
         labels = _with_units(labels, sheet.frame.to_series(unit).cast(pl.String).str.strip_chars())
     limits.check_shape(str(sheet.source), 1, labels.n_unique())
@@ -50,14 +57,24 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     log.lose(
         "{n} value(s) with no variable in a long table.", n=int(nameless.sum()), where=[str(sheet.source)]
     )
-    shared = [i for i in range(len(keys)) if i not in (variable, value, unit)]
+    shared = [i for i in range(len(sheet.header)) if i not in (variable, value, unit)]
     groups = pl.DataFrame({"label": labels}).with_row_index().drop_nulls().group_by("label").agg("index")
     sheets = []
     for label, index in zip(*groups.sort("label"), strict=True):
         frame = positional(sheet.frame.to_series(i).gather(index) for i in (*shared, value))
         header = (*(sheet.header[i] for i in shared), names.safe(label))
-        sheets.append(replace(sheet, header=header, frame=frame, rows=index.to_numpy().astype(np.intp)))
+        one = replace(sheet, header=header, frame=frame, rows=index.to_numpy().astype(np.intp))
+        if unit is not None:
+            stated = [sheet.stated[i] if sheet.stated else Meaning() for i in shared]
+            one = replace(
+                one, stated=(*stated, Meaning(unit=_unit(sheet.frame.to_series(unit).gather(index))))
+            )
+        sheets.append(one)
     return _join_axes(sheets)
+
+
+def _unit(cells: pl.Series) -> str:
+    return next(iter(cells.drop_nulls().head(1).cast(pl.String).str.strip_chars()), "")
 
 
 def _labels(column: pl.Series, name: str) -> pl.Series:
@@ -84,6 +101,6 @@ def _join_axes(sheets: list[Sheet]) -> list[Sheet]:
         if axis and before and axis[0] == before[0] and joined[-1].frame[shared].equals(sheet.frame[shared]):
             last = joined.pop()
             frame = positional([*last.frame, sheet.frame.to_series(-1)])
-            sheet = replace(last, header=(*last.header, sheet.header[-1]), frame=frame)
+            sheet = replace(last, header=(*last.header, sheet.header[-1]), frame=frame, stated=())
         joined.append(sheet)
     return joined

@@ -40,7 +40,7 @@ Families = dict[str, dict[str, int]]  # each measure's columns, by the date or s
 
 
 @dataclass(frozen=True)
-class _Layout:
+class Layout:
     """`column` tells when the values of each of `keys` were measured. `step` is set for slots."""
 
     families: Families
@@ -50,9 +50,13 @@ class _Layout:
     step: int | None = None
 
 
+def find_layout(sheet: Sheet) -> Layout | None:
+    return _by_date(sheet) or _by_slot(sheet) or _by_day_number(sheet)
+
+
 def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     """The long table that a wide one stands for, and one of whatever else its rows say of the whole day."""
-    layout = _by_date(sheet) or _by_slot(sheet) or _by_day_number(sheet)
+    layout = find_layout(sheet)
     if layout is None:
         return [sheet]
     text = "A column for each date or time slot is read as a row for each, in {n} table(s)."
@@ -67,7 +71,7 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     return [_unfold(sheet, layout, labels)] if labels == others else [_unfold(sheet, layout, labels), rest]
 
 
-def _unfold(sheet: Sheet, layout: _Layout, kept: Sequence[int]) -> Sheet:
+def _unfold(sheet: Sheet, layout: Layout, kept: Sequence[int]) -> Sheet:
     rows, slots = np.divmod(np.arange(sheet.frame.height * len(layout.keys)), len(layout.keys))
     measures = []
     for family in layout.families.values():
@@ -119,16 +123,16 @@ def _keys(families: Families) -> list[str]:
     return list(dict.fromkeys(key for family in families.values() for key in family))
 
 
-def _by_date(sheet: Sheet) -> _Layout | None:
+def _by_date(sheet: Sheet) -> Layout | None:
     families = {stem: found for stem, found in _families(sheet.header, _DATE).items() if len(found) > 1}
     keys = _keys(families)
     text = pl.Series(keys, dtype=pl.String).str.replace_all("_", "-")
     if not keys or not (dates.looks_dated(text) | text.str.contains(r"^\d{8}$")).all():
         return None
-    return _Layout(_named(families), keys, "date", text)
+    return Layout(_named(families), keys, "date", text)
 
 
-def _by_day_number(sheet: Sheet) -> _Layout | None:
+def _by_day_number(sheet: Sheet) -> Layout | None:
     families = {}
     for stem, found in _families(sheet.header, r"\d{1,4}").items():
         word = re.search(r"(?:^|[\W_])d$|[\W_]?day$", stem, re.IGNORECASE)
@@ -137,10 +141,10 @@ def _by_day_number(sheet: Sheet) -> _Layout | None:
     if not families or any(map(time_column.is_dated, sheet.frame)):
         return None
     keys = _keys(families)
-    return _Layout(_named(families), keys, "day", pl.Series(keys))
+    return Layout(_named(families), keys, "day", pl.Series(keys))
 
 
-def _by_slot(sheet: Sheet) -> _Layout | None:
+def _by_slot(sheet: Sheet) -> Layout | None:
     if len(sheet.header) < 5 or not any(map(names.is_time, sheet.header)):
         return None
     for pattern, read in ((_CLOCK, _clock_seconds), (r"\d{1,4}", _numbered_seconds)):
@@ -155,7 +159,7 @@ def _by_slot(sheet: Sheet) -> _Layout | None:
                 if sorted(seconds[stem]) == sorted(slots)
             }
             offsets = (pl.Series(sorted(slots)) * dates.SECOND).cast(pl.Duration("us"))
-            return _Layout(_named(families), list(map(str, sorted(slots))), SLOT, offsets, step)
+            return Layout(_named(families), list(map(str, sorted(slots))), SLOT, offsets, step)
     return None
 
 

@@ -155,6 +155,9 @@ def _part(
 def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part, log: Log) -> Part:
     """Where a day's row is dated by an event, such as falling asleep, its time of day becomes a measure too."""
     log.fates.timing(stack, "by visit" if found.visits and len(found.used) == 1 else "dated", found.visits)
+    if stack.header[found.used[-1]] == times.SLOT:
+        # A wide table's own columns give the start of the row, and not the time of each slot.
+        instants = instants - stack.columns[found.used[-1]].dt.total_microseconds().to_numpy()
     for place in found.used:
         if found.visits and place == found.used[0]:
             written = Column("", time_format=VISITS)

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.data.account import Column
+from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.fates import EMPTY
 from wearaudit.formats.identifiers import columns, fields, rules
@@ -83,7 +84,11 @@ def _measures(
         )
     ]
     for i in spare:
-        written = timestamps.to_measure(stack, i, stamps[i], time)[1] if i in stamps else Column("")
+        if i in stamps:
+            written = timestamps.to_measure(stack, i, stamps[i], time)[1]
+            written = replace(written, lag=timestamps.lag(stamps[i], time))
+        else:
+            written = Column("", first_day=_first_day(stack.columns[i], person, time))
         log.fates.declare(stack, i, replace(written, fate="harmless", role="drop", reason=_SPARE))
     text = "Columns that only number or date the records: {columns}."
     log.add("left out", text, n=len(spare), columns=[names.safe(stack.header[i]) for i in spare])
@@ -138,6 +143,14 @@ def _timestamps(
         return instants
     frame = pl.DataFrame({"person": person, "value": instants}).drop_nulls()
     return None if frame.n_unique() == frame["person"].n_unique() < len(time) else instants
+
+
+def _first_day(column: pl.Series, person: NDArray[np.uint32], time: Ints) -> int | None:
+    """The number of everyone's first day, if the column counts each person's days from there."""
+    frame = pl.DataFrame({"person": person, "day": time // (DAY * dates.SECOND)})
+    elapsed = frame.select(pl.col("day") - pl.col("day").min().over("person")).to_series()
+    firsts = (column.cast(pl.Float64, strict=False) - elapsed).unique()
+    return int(firsts[0]) if len(firsts) == 1 and firsts.is_in([0.0, 1.0]).any() else None
 
 
 def _is_bookkeeping(stack: Stack, place: int, person: NDArray[np.uint32]) -> bool:

@@ -114,7 +114,7 @@ def write_times(
     if values is not None:
         ticks = (values * (HOUR if column.type == "time of day" else DAY)).round().cast(pl.Int64) * SECOND
         # A row's own time of day must leave it on its date.
-        ticks = ticks % (DAY * SECOND) if column.role == "time" else ticks
+        ticks = ticks % (DAY * SECOND) if column.role == "time" or column.on_own_date else ticks
         instants = instants // (DAY * SECOND) * (DAY * SECOND) + ticks
     frame = pl.DataFrame({"instant": instants})
     if column.time_format != NATIVE:

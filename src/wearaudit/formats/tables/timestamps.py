@@ -44,12 +44,22 @@ def read(stack: Stack, place: int, time: Ints, log: Log) -> pl.Series | None:
 
 def repeats_time(name: str, instants: pl.Series, time: Ints) -> bool:
     """Whether the instants follow from the rows' own, as a period's end or the same time in UTC does."""
+    later = _lags(instants, time)
+    summer_time = len(later) == 2 and later[1] - later[0] == HOUR and names.is_time(name)
+    return len(later) <= 1 or (summer_time and not dates.on_grid(time, DAY))
+
+
+def lag(instants: pl.Series, time: Ints) -> int | None:
+    """The seconds by which the instants follow the rows' own, if it is always the same."""
+    later = _lags(instants, time)
+    return int(later[0]) if len(later) == 1 else None
+
+
+def _lags(instants: pl.Series, time: Ints) -> pl.Series:
     own = pl.Series(time)
     if _are_dates(instants):
         own = own // _DAY * _DAY
-    later = ((instants - own).drop_nulls() / SECOND).round().unique().sort()
-    summer_time = len(later) == 2 and later[1] - later[0] == HOUR and names.is_time(name)
-    return len(later) <= 1 or (summer_time and not dates.on_grid(time, DAY))
+    return ((instants - own).drop_nulls() / SECOND).round().unique().sort()
 
 
 def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tuple[pl.Series, Column]:
@@ -60,7 +70,7 @@ def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tup
     after = instants - pl.Series(time // _DAY * _DAY)
     if _are_dates(instants):
         return after / _DAY, replace(written, type="date")
-    return after / _HOUR, replace(written, type="time of day")
+    return after / _HOUR, replace(written, type="time of day", on_own_date=bool((after // _DAY == 0).all()))
 
 
 def unwrap(parts: list[Part], log: Log) -> list[Part]:

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 import polars as pl
 
+from wearaudit.formats.codebook.cells import spell_labels
 from wearaudit.formats.writing.about import About
 from wearaudit.formats.writing.files import Field, File
 from wearaudit.formats.writing.release import Written
@@ -95,8 +96,8 @@ def _entry(file: File, field: Field, written: Written, treatments: dict[str, str
     return Entry(
         file=file.pattern,
         column=field.header,
-        source_column=column.header if column and renamed and not file.as_in_source else "",
-        role=field.role,
+        source_column=column.header if column and renamed and file.source is None else "",
+        role="" if field.role == "derived" else field.role,
         type=field.type,
         unit=unit,
         description=description,
@@ -112,4 +113,4 @@ def _labels(field: Field, written: Written) -> str:
     if column is None or values is None or not column.stated.labels:
         return ""
     held = set(values.drop_nulls().unique().cast(pl.String).str.strip_suffix(".0"))
-    return "; ".join(f"{value} = {label}" for value, label in column.stated.labels if value in held)
+    return spell_labels(tuple(pair for pair in column.stated.labels if pair[0] in held))

@@ -1,11 +1,15 @@
 """What a release's files hold: the one account from which they are read back and documented."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from wearaudit.data.account import PERSON_MARK
+import polars as pl
 
-Role = Literal["person", "time", "session", "measure", "attribute", "variable", "value", "unit", "signal"]
+from wearaudit.data.account import PERSON_MARK, SourceTable
+
+Role = Literal[
+    "person", "time", "session", "measure", "attribute", "variable", "value", "unit", "signal", "derived"
+]
 # The types of a Frictionless table schema.
 FieldType = Literal["string", "integer", "number", "boolean", "date", "datetime", "time"]
 
@@ -27,6 +31,9 @@ class Field:
     flags: tuple[str, str] = ("true", "false")
 
 
+Cells = tuple[Field, pl.Series]
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How a text file parts its cells, writes fractions and marks a missing value."""
@@ -42,7 +49,7 @@ class File:
 
     A `table` has the resolution `step`. An `e4` file has no header row, and one field, which is its channel.
     `variables` are the measures of a table that has no column for each, as a long one. `empty` are the headers of
-    columns with no value, and `blank` counts a signal's missing samples.
+    columns with no value, and `blank` counts a signal's missing samples. `source` is the table that it follows.
     """
 
     path: str
@@ -52,7 +59,7 @@ class File:
     person: str | None = None
     dialect: Dialect = Dialect()
     text_suffix: str = ""  # the source's, such as .tsv
-    as_in_source: bool = False
+    source: SourceTable | None = field(default=None, repr=False)
     variables: tuple[Field, ...] = ()
     empty: tuple[str, ...] = ()
     blank: int = 0

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 
 from wearaudit.formats.writing.about import About
@@ -57,13 +57,14 @@ def what_it_is(about: About) -> str:
 def methods(written: Written, about: About) -> str:
     """A paragraph for a paper or a deposit form."""
     release = written.release
-    contents = [f"measures by {table.resolution}" for table in release.tables]
+    resolutions = ", ".join(f"by {table.resolution}" for table in release.tables)
+    contents = [f"measures {resolutions}"] if resolutions else []
     if release.recordings:
         contents.append(f"{len(release.recordings):,} recordings of {', '.join(release.channels)}")
     records = "synthetic records" if about.synthetic else "pseudonymised records of real people"
     sentences = [
         f"The data were prepared for sharing with wearaudit {version('wearaudit')}.",
-        f"They are {len(release.people):,} {records}, with {'; '.join(contents)}.",
+        f"They are {len(release.people):,} {records}, with {' and '.join(contents)}.",
         *about.changes,
         "The written files were then tested with simulated attacks that try to pick out participants. Such tests "
         "give a lower bound on the risk, and do not show that data are anonymous.",
@@ -87,7 +88,9 @@ def _terms(about: About) -> list[str]:
 
 def _files(written: Written) -> list[str]:
     counts = Counter(file.pattern for file in written.files)
-    lines = [pattern if count == 1 else f"{pattern} ({count:,} files)" for pattern, count in counts.items()]
+    lines = [
+        pattern if count == 1 else f"{pattern} ({count:,} files)" for pattern, count in sorted(counts.items())
+    ]
     return [*lines, "codebook.csv and datapackage.json describe every column."]
 
 
@@ -98,10 +101,20 @@ def _withheld(written: Written, about: About) -> list[str]:
         for fate in about.fates
         if fate.column not in held and not fate.fate.startswith("released")
     }
-    for header, name in written.left_out:
+    for header, name in _left_out(written):
         # The recipient knows a column by its header, and the fates go by its name in the study.
         lines[header] = lines.pop(name, "") or lines.get(header) or "left out"
     return [f"{column}: {fate}" for column, fate in lines.items()]
+
+
+def _left_out(written: Written) -> Iterator[tuple[str, str]]:
+    """The header, and the name in the study, of each column that the source's files have and these lack."""
+    for file in {file.pattern: file for file in written.files}.values():
+        fields = (*file.fields, *file.variables)
+        held = {field.header for field in fields} | {field.name for field in fields if field.name}
+        for column in file.source.columns if file.source else ():
+            if column.header not in held and not held & set(column.names) and column.name != "time":
+                yield column.header or "unnamed", column.name or ""
 
 
 def _empty(written: Written) -> list[str]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from wearaudit.data.study import DAY, HOUR, Table
 from wearaudit.formats import names
-from wearaudit.formats.writing.files import Field, File, Role
+from wearaudit.formats.writing.files import Cells, Field, File, Role
 
 DATE, CLOCK = "%Y-%m-%d", "%H:%M:%S"
 PERSON = Field("person", "person", "string")
@@ -30,7 +30,7 @@ def plain_people(attributes: pl.DataFrame) -> Laid:
     return assemble(File("people", "people", ()), columns)
 
 
-def time_columns(time: pl.Series, step: int, *, dated: bool) -> list[tuple[Field, pl.Series]]:
+def time_columns(time: pl.Series, step: int, *, dated: bool) -> list[Cells]:
     if dated and step == DAY:
         return [(Field("date", "time", "date", pattern=DATE), time.dt.date())]
     if dated:
@@ -44,7 +44,7 @@ def is_whole(numbers: pl.Series) -> bool:
     return bool(((numbers == numbers.round()) & (numbers.abs() < _LARGEST_EXACT)).all())
 
 
-def typed(header: str, role: Role, values: pl.Series) -> tuple[Field, pl.Series]:
+def typed(header: str, role: Role, values: pl.Series) -> Cells:
     """A column in the plainest type that holds its values."""
     if values.dtype == pl.String:
         return Field(header, role, "string", values.name), values
@@ -54,14 +54,12 @@ def typed(header: str, role: Role, values: pl.Series) -> tuple[Field, pl.Series]
     return Field(header, role, "number", values.name), values
 
 
-def assemble(file: File, columns: list[tuple[Field, pl.Series]]) -> Laid:
+def assemble(file: File, columns: list[Cells]) -> Laid:
     frame = pl.DataFrame([values.alias(str(place)) for place, (_, values) in enumerate(columns)])
     return replace(file, fields=tuple(field for field, _ in columns)), frame
 
 
-def _values(
-    frame: pl.DataFrame, wanted: list[str], role: Role, taken: Collection[str]
-) -> Iterator[tuple[Field, pl.Series]]:
+def _values(frame: pl.DataFrame, wanted: list[str], role: Role, taken: Collection[str]) -> Iterator[Cells]:
     for name in wanted:
         header = f"{name}_value" if names.fold(name) in taken else name
         yield typed(header, role, frame[name])

@@ -19,7 +19,7 @@ from wearaudit.formats.sheets import general
 from wearaudit.formats.signals import channels
 from wearaudit.formats.storage.entries import Entry
 from wearaudit.formats.tables.dates import SECOND
-from wearaudit.formats.writing.files import Field, File
+from wearaudit.formats.writing.files import Cells, Field, File
 from wearaudit.formats.writing.plain_tables import CLOCK, DATE, PERSON, Laid, assemble
 
 SUMMARIES, EVENTS = "summaries", "events"
@@ -47,7 +47,7 @@ def time_field(time: pl.Series, meaning: str) -> Field:
     return Field("time", "time", "datetime", meaning=meaning, pattern=f"{DATE} {CLOCK}{fraction}")
 
 
-def axis_columns(name: str, signal: Signal) -> list[tuple[Field, pl.Series]]:
+def axis_columns(name: str, signal: Signal) -> list[Cells]:
     """A column for each of a channel's axes."""
     values = signal.values.reshape(len(signal.values), -1)
     width = values.shape[1]
@@ -133,7 +133,7 @@ def _rows(part: Slow, fields: dict[str, Field]) -> pl.DataFrame:
     return frame.with_columns(person=pl.lit(part.person), session=pl.lit(part.session))
 
 
-def _key_columns(frame: pl.DataFrame, meaning: str) -> list[tuple[Field, pl.Series]]:
+def _key_columns(frame: pl.DataFrame, meaning: str) -> list[Cells]:
     return [
         (PERSON, frame["person"]),
         (time_field(frame["time"], meaning), frame["time"]),

@@ -28,6 +28,8 @@ def _write_csv(frame: pl.DataFrame, fields: Sequence[Field], dialect: Dialect, p
     cells = frame.select(
         _spelled(name, frame.schema[name], f) for name, f in zip(frame.columns, fields, strict=True)
     )
+    if dialect.separator != ",":
+        cells = pl.DataFrame([_unmistakable(column, dialect) for column in cells])
     headers = safe_headers([field.header for field in fields])
     with path.open("xb") as file:
         header_row = pl.DataFrame([[header or None for header in headers]], orient="row")
@@ -51,6 +53,16 @@ def _spelled(name: str, kind: pl.DataType, field: Field) -> pl.Expr:
         # Python writes the point before a fraction of a second itself, and polars as a part of the fraction.
         return column.dt.to_string(field.pattern.replace(".%f", "%.6f"))
     return column
+
+
+def _unmistakable(column: pl.Series, dialect: Dialect) -> pl.Series:
+    """Outside plain CSV, 1.234 may be over a thousand. A column of only such numbers gets a fourth decimal."""
+    if not column.dtype.is_float():
+        return column
+    text = column.cast(pl.String)
+    if not text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").all():
+        return column
+    return text.str.replace(".", dialect.decimal, literal=True) + "0"
 
 
 def _write_parquet(frame: pl.DataFrame, fields: Sequence[Field], dialect: Dialect, path: Path) -> None:
