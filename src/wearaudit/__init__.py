@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wearaudit.api import Audit, Protection, audit, inspect, load, protect
+    from wearaudit.api import Audit, Protection, Verification, audit, inspect, load, protect, verify
     from wearaudit.data.errors import InputError
     from wearaudit.data.simulate import simulate
     from wearaudit.data.simulate_signals import simulate_signals
@@ -16,6 +16,7 @@ __all__ = [
     "InputError",
     "Protection",
     "Study",
+    "Verification",
     "audit",
     "inspect",
     "load",
@@ -23,6 +24,7 @@ __all__ = [
     "read",
     "simulate",
     "simulate_signals",
+    "verify",
 ]
 
 # Imported on first use, so that `wearaudit --help` does not wait for numerical libraries.
@@ -35,6 +37,8 @@ _HOMES = {
     "load": "api",
     "protect": "api",
     "Protection": "api",
+    "verify": "api",
+    "Verification": "api",
     "read": "workflows.sources",
     "simulate": "data.simulate",
     "simulate_signals": "data.simulate_signals",

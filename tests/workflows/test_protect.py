@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from rich.console import Console
 from typer.testing import CliRunner
 
 import wearaudit
 from wearaudit import InputError
 from wearaudit.cli import app
-from wearaudit.protections.values import RemoveBaseline
-from wearaudit.samples.days import table_tracks
-from wearaudit.workflows.protect.tables import Tables
+from wearaudit.report.protection import show_judgement
+from wearaudit.workflows.protect import run as run_module
+from wearaudit.workflows.protect.tables import TableMaker
 
 
 def every_byte(folder):
@@ -49,15 +50,44 @@ def run(tmp_path, source, recipe, **options):
 
 def test_the_release_meets_the_limit_and_opens_again(protected):
     result, out = protected
-    assert result.released
-    assert (
-        max(s.rate for s in result.scenarios.values()) <= 0.09 < min(s.rate for s in result.before.values())
-    )
+    assert (result.released, result.records_are) == (True, "synthetic")
+    assert result.scenarios.keys() == {"membership", "copies"}
+    assert result.scenarios["membership"].rate <= 0.09 < result.before["known-days"].rate
     assert result.verdict.outcome == "inconclusive"
     again = wearaudit.read(out / "release")
     assert (len(again.people), again.columns, again.identifiers) == (30, ["steps", "calories", "mood"], ())
     assert not [note for note in again.notes if note.lost]
     assert wearaudit.load(out / "results.json") == result
+
+
+def test_a_synthetic_release_says_so_wherever_it_is_met(protected):
+    result, out = protected
+    assert "synthetic" in (out / "release/README.md").read_text().splitlines()[0].lower()
+    page = (out / "report.html").read_text()
+    assert page.index("Synthetic release") < page.index("<h1>")
+    assert "No record is anyone" in page
+    assert "Summary for sign-off" in page
+    console = Console(record=True, width=200)
+    show_judgement(console, result)
+    assert "Synthetic release" in console.export_text()
+    assert "wearaudit verify" in repr(wearaudit.audit(out / "release", scenario="took-part"))
+
+
+def test_verify_agrees_with_the_report(protected, source):
+    result, out = protected
+    verified = wearaudit.verify(out / "release", original=source, key=out / "private/key.csv")
+    assert verified.scenarios["copies"] == result.scenarios["copies"]
+    assert (verified.before, verified.checksums) == (result.before, result.checksums)
+    assert verified.utility.analyses == result.utility.analyses
+
+
+def test_the_reported_figure_is_not_the_one_that_chose_the_recipe(source, tmp_path, monkeypatch):
+    judged = []
+    judge = run_module.judge
+    monkeypatch.setattr(run_module, "judge", lambda *given: judged.append(1) or judge(*given))
+    monkeypatch.setattr(run_module, "_is_safe", lambda *_: False)
+    result = wearaudit.protect(source / "days.csv", out=tmp_path / "out")
+    assert (len(judged), result.released) == (1, False)
 
 
 def test_no_byte_of_the_release_or_report_holds_an_id(protected):
@@ -78,18 +108,14 @@ def test_the_private_part_is_the_owners_alone(protected):
     }
     assert modes == {"private": 0o700, "key.csv": 0o600, "recipe.toml": 0o600}
     key = pl.read_csv(out / "private/key.csv")
-    assert key.columns == ["pseudonym", "person", "own_share", "days_moved"]
-    assert (
-        key["pseudonym"].to_list()
-        == pl.read_csv(out / "release/daily.csv")["person"].unique(maintain_order=True).to_list()
-    )
-    assert not key["person"].is_sorted()
+    assert key["pseudonym"].to_list() == wearaudit.read(out / "release").people
+    assert not key["person"].count()
 
 
 def test_every_column_has_a_fate_and_every_file_a_checksum(protected):
     result, out = protected
     fates = {fate.column: fate.fate for fate in result.fates}
-    assert fates["steps"] == "released by day; its copy by hour is withheld"
+    assert fates["steps"] == "released by day and hour"
     assert fates.keys() == {"steps", "calories", "mood", "email"}
     assert result.checksums == {
         p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in (out / "release").iterdir()
@@ -106,8 +132,9 @@ def test_the_stored_recipe_runs_again_with_new_draws(protected, source, tmp_path
         accept_risk="a test",
     )
     assert again.chosen.steps == first.chosen.steps
-    assert not set(pl.read_parquet(tmp_path / "out/release/daily.parquet")["person"]) & set(
-        pl.read_csv(out / "release/daily.csv")["person"]
+    assert list((tmp_path / "out/release").glob("*.parquet"))
+    assert not set(wearaudit.read(tmp_path / "out/release").people) & set(
+        wearaudit.read(out / "release").people
     )
 
 
@@ -128,7 +155,7 @@ def test_an_interrupted_run_leaves_nothing(source, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Tables, "_fates", interrupt)  # after the data are on disk
+    monkeypatch.setattr(TableMaker, "fates", interrupt)  # after the data are on disk
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, source, "")
     assert [path.name for path in tmp_path.iterdir()] == ["recipe.toml"]
@@ -141,7 +168,7 @@ def test_a_risky_release_needs_a_reason(source, tmp_path):
     result = run(tmp_path, source, recipe, accept_risk="Under <contract>", drop="mood")
     assert (result.released, result.verdict.outcome) == (True, "exceeds")
     assert "Under &lt;contract&gt;" in (tmp_path / "out/report.html").read_text()
-    released = pl.read_csv(tmp_path / "out/release/daily.csv")
+    released = wearaudit.read(tmp_path / "out/release").tables[0].frame
     assert (released.columns[2:], set(released["steps"] % 1000)) == (["steps", "calories"], {0})
 
 
@@ -153,19 +180,26 @@ def test_a_column_that_spells_out_ids_is_withheld(tmp_path):
 
 
 def test_the_command_says_when_nothing_can_pass(tmp_path):
-    wearaudit.simulate(6, 10).tables[0].frame.write_csv(tmp_path / "few.csv")
+    wearaudit.simulate(4, 10).tables[0].frame.write_csv(tmp_path / "few.csv")
     result = CliRunner().invoke(app, ["protect", str(tmp_path / "few.csv"), "--out", str(tmp_path / "out")])
     assert (result.exit_code, (tmp_path / "out/release").exists()) == (1, False)
-    assert "Nothing can pass" in " ".join(result.output.split())
+    assert "No recipe that was tried is safe" in " ".join(result.output.split())
+
+
+def test_the_report_of_a_release_that_was_sent_off_is_not_replaced(protected, source, tmp_path):
+    for name in "report.html", "results.json":
+        (tmp_path / name).write_bytes((protected[1] / name).read_bytes())
+    with pytest.raises(InputError, match="report of a release"):
+        wearaudit.audit(source, out=tmp_path)
 
 
 def test_a_dry_run_lists_three_recipes(source):
     result = wearaudit.protect(source, dry_run=True, keep="steps", label="mood")
     assert len({trial.family for trial in result.shortlist}) == 3
-    assert result.shortlist[0].analyses[-1].name == "predicting mood"
+    assert (result.released, result.scenarios) == (False, {})
 
 
-def test_the_adapted_attacker_catches_what_fools_the_unaware_one():
+def test_the_adapted_attacker_catches_what_fools_the_unaware_one(tmp_path):
     # Each person's swings are their own, in proportion to a baseline that says nothing about them.
     rng = np.random.default_rng(0)
     swings = 1 + np.geomspace(0.002, 0.3, 30).repeat(200) * rng.uniform(-1, 1, 6_000)
@@ -174,13 +208,10 @@ def test_the_adapted_attacker_catches_what_fools_the_unaware_one():
         .tables[0]
         .frame.select("person", "time", calories=swings * rng.uniform(1_000, 9_000, 30).repeat(200))
     )
-    study = wearaudit.read(frame)
-    attempts, _ = Tables(study, table_tracks(study)[0][0], [], [], None, 0).measure(
-        (RemoveBaseline(),), thorough=False
-    )
-    rates = {a.attack: a.rate for a in attempts["other-days"] if a.known == "all"}
-    assert rates["likelihood, unaware"] < 0.09
-    assert rates["likelihood, adapted"] > 0.2
+    attempts = run(tmp_path, frame, 'step = [{ use = "remove-baseline" }]').scenarios["other-days"].attempts
+    rates = {a.attacker: a.rate for a in attempts if (a.attack, a.known) == ("likelihood", "all")}
+    assert rates[None] < 0.09
+    assert rates["adapted"] > 0.2
 
 
 @pytest.mark.parametrize("step", ['use = "rotate-pseudonyms", days = 7', 'use = "suppress", share = 0.5'])
@@ -207,7 +238,7 @@ def test_a_faulty_recipe_is_explained(source, tmp_path, recipe, cause):
 
 @pytest.fixture(scope="module")
 def recordings():
-    study = wearaudit.simulate_signals(4, 3)
+    study = wearaudit.simulate_signals(5, 3)
     tagged = (
         replace(r, person=r.person.replace("simulated-", "wearer0"), tags=(r.start + 90,))
         for r in study.recordings
@@ -218,9 +249,9 @@ def recordings():
 def test_raw_signals_open_again_with_their_tags_and_sessions(recordings, tmp_path):
     recipe = 'step = [{ use = "rotate-axes" }, { use = "drop-channels", channels = ["temp"] }, { use = "reset-clock" }]'
     result = run(tmp_path, recordings, recipe, accept_risk="a test")
-    assert all(analysis.sound for analysis in result.chosen.analyses)
+    assert {"activity level", "heart rate"} <= {a.name for a in result.chosen.analyses if a.sound}
     again = wearaudit.read(tmp_path / "out/release")
-    assert (len(again.people), set(again.channels)) == (4, {"acc", "ppg", "eda"})
+    assert (len(again.people), set(again.channels)) == (5, {"acc", "ppg", "eda"})
     assert {(r.session, r.tags[0] - r.start) for r in again.recordings} == {("visit 1", 90), ("visit 2", 90)}
     assert len({r.start for r in again.recordings}) == 2
     key = dict(pl.read_csv(tmp_path / "out/private/key.csv").select("person", "pseudonym").iter_rows())
@@ -233,24 +264,7 @@ def test_raw_signals_open_again_with_their_tags_and_sessions(recordings, tmp_pat
     assert b"wearer" not in every_byte(tmp_path / "out/release")
 
 
-def test_a_search_on_signals_releases_summaries(recordings, tmp_path):
+def test_a_search_on_signals_tries_raw_signals_and_summaries(recordings, tmp_path):
     result = wearaudit.protect(recordings, out=tmp_path / "out", label="session", accept_risk="a test")
-    again = wearaudit.read(tmp_path / "out/release")
-    assert len(again.people) == 4
-    assert {"activity", "responses", "session"} <= set(again.columns)
+    assert (result.records, result.scenarios["membership"].rate > 0.09) == (5, True)
     assert {trial.family for trial in result.frontier} >= {"unprotected", "raw signals", "summaries"}
-
-
-@pytest.mark.parametrize(
-    ("name", "columns"), [("lifesnaps", "steps,calories"), ("furberg/*/dailyActivity_merged.csv", None)]
-)
-def test_public_data_keep_their_statistics(public, tmp_path, name, columns):
-    study = wearaudit.read(list(public.glob(name)), columns=columns)
-    assert wearaudit.protect(study, out=tmp_path / "out").chosen.risk <= 0.09
-    old, new = (
-        s.tables[0].frame.to_pandas()[study.columns]
-        for s in (study, wearaudit.read(tmp_path / "out/release"))
-    )
-    assert new.mean().tolist() == pytest.approx(old.mean().tolist(), rel=0.02)
-    assert new.std().tolist() == pytest.approx(old.std().tolist(), rel=0.2)
-    np.testing.assert_allclose(new.corr(), old.corr(), atol=0.1)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wearaudit.cli import commands, protect, reproduce
+from wearaudit.cli import commands, protect, reproduce, verify
 from wearaudit.cli.session import Command
 
 app = typer.Typer(
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print participants' data
 )
-for command in commands.demo, commands.inspect, commands.audit, protect.protect:
+for command in commands.demo, commands.inspect, commands.audit, protect.protect, verify.verify:
     app.command(cls=Command)(command)
 app.add_typer(reproduce.app, name="reproduce")
 

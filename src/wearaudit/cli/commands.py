@@ -86,12 +86,7 @@ def audit(
     paths: o.Paths,
     out: o.Out = Path("wearaudit-report"),
     json: o.Json = False,
-    max_risk: Annotated[
-        float | None,
-        Option(
-            help="The limit. If given, exit with 1 for exceeds and 3 for inconclusive.", show_default="0.09"
-        ),
-    ] = None,
+    max_risk: o.GatingLimit = None,
     per_person: Annotated[
         Path | None,
         Option(help="Also write each person's risk, with ids, to this new CSV file.", metavar="FILE"),

@@ -51,7 +51,7 @@ Scenario = Annotated[
 Attack = Annotated[
     list[str] | None,
     _attacking(
-        "Tables: likelihood, knn, intraday; also forest, svm, kde. "
+        "Tables: likelihood, knn, intraday; also centroid, forest, svm, kde. "
         "Signals: sensors, pulse; also linear and, with PyTorch, p1 to p4, b1 to b4, compact."
     ),
 ]
@@ -60,4 +60,12 @@ Sessions = Annotated[str | None, _attacking("For the days split: the sessions re
 
 Sensitive = Annotated[str | None, _deciding("Columns that the attacker is after, and does not know.", "A,B")]
 Context = Annotated[Path | None, _deciding("A TOML file that describes the recipient.", "FILE")]
+Analysis = Annotated[
+    list[str] | None,
+    _deciding("A model that the recipient will fit, such as 'hrv ~ steps'. Repeatable.", "FORMULA"),
+]
+GatingLimit = Annotated[
+    float | None,
+    Option(help="The limit. If given, exit with 1 for exceeds and 3 for inconclusive.", show_default="0.09"),
+]
 Population = Annotated[int | None, _deciding("Also give the risk among this many people.", "N")]

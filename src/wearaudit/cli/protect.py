@@ -35,6 +35,9 @@ def protect(
         str | None, Option(help="Write the best release even if it misses the limit.", metavar="REASON")
     ] = None,
     format: Annotated[str, Option(help="Of the tables: csv or parquet.")] = "csv",
+    analysis: o.Analysis = None,
+    sensitive: o.Sensitive = None,
+    context: o.Context = None,
     json: o.Json = False,
     columns: o.Columns = None,
     person: o.Person = None,
@@ -51,7 +54,7 @@ def protect(
 ) -> None:
     """Write a safer release at the least cost in utility, and audit it."""
     with session() as progress:
-        from wearaudit.report.protection import show_protection
+        from wearaudit.report.protection import show_judgement
 
         result = wearaudit.protect(
             paths,
@@ -60,6 +63,9 @@ def protect(
             keep=keep,
             drop=drop,
             label=label,
+            analysis=analysis or (),
+            sensitive=sensitive,
+            context=context,
             recipe=recipe,
             dry_run=dry_run,
             accept_risk=accept_risk,
@@ -81,10 +87,10 @@ def protect(
     if json:
         print_json(result.to_json())
     else:
-        show_protection(console(), result)
+        show_judgement(console(), result)
         if result.released:
             say(f"Share only: {out}/release\nKeep to yourself: {out}/private")
-        elif not dry_run:
+        elif not (dry_run or result.within_limit):
             say("No release was written. To write this one anyway, give --accept-risk with a reason.")
         if not dry_run:
             say(f"Report: {out}/report.html")

@@ -1,19 +1,26 @@
-"""What `protect` did. But for `Protected`, these types are the layout of its results.json: no id or value."""
+"""What `verify` and `protect` found. These types are the layout of their results.json: no id or value."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import Literal
 
-from wearaudit.data.results import SCHEMA, Data, Found, Remark, Scenario, Skipped, Verdict
-from wearaudit.data.utility import Analysis
-
-if TYPE_CHECKING:
-    import polars as pl
+from wearaudit.data.release import Records
+from wearaudit.data.results import (
+    SCHEMA,
+    Context,
+    Data,
+    Disclosure,
+    Found,
+    Remark,
+    Scenario,
+    Skipped,
+    Verdict,
+)
+from wearaudit.data.utility import Analysis, Utility
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A recipe that was tried: the worst rate of the search's attacks, and the mean loss of the analyses."""
+    """A recipe that was tried: the worst rate that was measured, and the mean loss of the analyses."""
 
     family: str
     recipe: str  # in brief
@@ -21,6 +28,7 @@ class Trial:
     risk: float
     loss: float
     analyses: tuple[Analysis, ...]
+    findings_kept: float | None = None
 
 
 @dataclass(frozen=True)
@@ -29,37 +37,58 @@ class Fate:
     fate: str
 
 
+@dataclass(frozen=True)
+class RareValues:
+    """A released column with a category that under 5 real people hold, or a number beyond the fifth most extreme."""
+
+    column: str
+    kind: Literal["category", "extreme"]
+
+
 @dataclass(frozen=True, kw_only=True)
-class ProtectionResults:
-    """`chosen` is the recipe that was written or, if none was, the best reachable, with its final figures."""
+class Judgement:
+    """A release against its original, of which `data`, `before` and `identifiers` speak."""
 
     schema: int = SCHEMA
     data: Data
-    released: bool
     verdict: Verdict
-    accepted_risk: str | None
-    chosen: Trial
+    records: int = 0
+    records_are: Records | None = None
     before: dict[str, Scenario]
     scenarios: dict[str, Scenario]
-    skipped: tuple[Skipped, ...]
-    frontier: tuple[Trial, ...]
-    shortlist: tuple[Trial, ...]
-    records: int
-    people_withheld: int
-    fates: tuple[Fate, ...]
+    skipped: tuple[Skipped, ...] = ()
+    disclosures_before: tuple[Disclosure, ...] = ()
+    disclosures: tuple[Disclosure, ...] = ()
+    rare_values: tuple[RareValues, ...] = ()
+    utility: Utility | None = None
+    context: Context | None = None
     identifiers: tuple[Found, ...]
-    checksums: dict[str, str]
+    identifiers_released: tuple[Found, ...] = ()
+    checksums: dict[str, str] = field(default_factory=dict)
     notes: tuple[Remark, ...]
     seed: int
     versions: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Protected:
-    """`folder` holds the release's data, if one is to be published. `key` and `recipe` are the private part."""
+@dataclass(frozen=True, kw_only=True)
+class VerificationResults(Judgement):
+    outsiders: int
 
-    results: ProtectionResults
-    folder: Path | None
-    columns: list[tuple[str, str]]  # each released column, and what it holds
-    key: "pl.DataFrame"
-    recipe: str
+
+@dataclass(frozen=True, kw_only=True)
+class ProtectionResults(Judgement):
+    """`chosen` is the recipe that was written or, if none was, the best reachable, with its final figures.
+
+    A release that is `within_limit` is still not `released` if too few of the study's findings survive in it.
+    """
+
+    released: bool = False
+    within_limit: bool = False
+    accepted_risk: str | None = None
+    chosen: Trial
+    frontier: tuple[Trial, ...]
+    shortlist: tuple[Trial, ...]
+    people_withheld: int = 0
+    fates: tuple[Fate, ...] = ()
+    rules: tuple[str, ...] = ()
+    shrunk: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.panel import Column, Panel, tidied
+from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.protections.base import GroupSize, TableStep
 from wearaudit.protections.groups import group_similar, likeness
 from wearaudit.protections.times import pooled
@@ -42,6 +43,7 @@ class SwapDays(TableStep, frozen=True, tag="swap-days"):
     k: GroupSize
     share: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
     attacker: ClassVar = "skips"
+    records: ClassVar = "blended"
 
     def describe(self) -> str:
         return f"{self.share:.0%} of the rows are shuffled, within their date, among groups of {self.k} similar people."
@@ -118,7 +120,7 @@ def _band(values: Floats, column: Column, size: int) -> tuple[Ints, Column]:
         unknown, own = np.isnan(own).any(), own[~np.isnan(own)]
         if column.levels:
             # A level that few people have is not named, since that alone would show that they took part.
-            common = [column.levels[int(v)] for v in own if np.sum(values == v) >= 3]
+            common = [column.levels[int(v)] for v in own if np.sum(values == v) >= FEWEST_HOLDERS]
             parts = common + ["other"] * (len(common) < len(own))
         elif len(own) < 2:
             parts = [f"{value:g}" for value in own]

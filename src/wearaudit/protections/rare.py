@@ -65,3 +65,48 @@ def without_rare_text(panel: Panel) -> Panel:
         panel, values=values, columns=columns, traits=traits, attributes=attributes, finer=tuple(finer)
     )
     return panel.without(emptied) if emptied else panel
+
+
+def within_common_ranges(synthetic: Panel, original: Panel) -> Panel:
+    """No number goes beyond the fifth most extreme real person's, and a column that fewer have is withheld."""
+    withheld: set[str] = set()
+
+    def capped(values: Floats, columns: tuple[Column, ...], real: dict[str, tuple[Floats, Ints]]) -> Floats:
+        values = values.copy()
+        for j, column in enumerate(columns):
+            if column.levels or column.name not in real:
+                continue
+            low, high = common_range(*real[column.name])
+            if np.isnan(low):
+                withheld.add(column.name)
+                continue
+            floor, ceiling = _rounded_inward(low, high, column.decimals)
+            values[values[:, j] < low, j] = floor
+            values[values[:, j] > high, j] = ceiling
+        return values
+
+    def by_name(values: Floats, columns: tuple[Column, ...], person: Ints) -> dict[str, tuple[Floats, Ints]]:
+        return {column.name: (values[:, j], person) for j, column in enumerate(columns)}
+
+    real_finer = {t.step: by_name(t.values, t.columns, original.record[t.row]) for t in original.finer}
+    daily = by_name(original.values, original.columns, original.record)
+    fixed = by_name(original.traits, original.attributes, np.arange(original.records))
+    release = replace(
+        synthetic,
+        values=capped(synthetic.values, synthetic.columns, daily),
+        traits=capped(synthetic.traits, synthetic.attributes, fixed),
+        finer=tuple(
+            replace(t, values=capped(t.values, t.columns, real_finer.get(t.step, {})))
+            for t in synthetic.finer
+        ),
+    )
+    return release.without(withheld) if withheld else release
+
+
+def _rounded_inward(low: float, high: float, decimals: int) -> tuple[float, float]:
+    """To round figures, since the limits themselves are two people's exact values."""
+    unit = 10.0 ** max(-decimals, np.floor(np.log10((high - low) / 20 or 1e-300)))
+    floor, ceiling = np.ceil(low / unit) * unit, np.floor(high / unit) * unit
+    if floor > ceiling:
+        floor = ceiling = (low + high) / 2
+    return round(float(floor), decimals), round(float(ceiling), decimals)

@@ -36,13 +36,16 @@ USUAL = {
 
 @dataclass(frozen=True)
 class Placed:
-    """A recording that is to be released, and the seconds by which its times are moved."""
+    """A recording that is to be released, how many `seconds` it lasts, and by how many its times are moved."""
 
     recording: Recording
+    seconds: float
     shift: float = 0.0
 
 
 class SignalStep(Step, frozen=True):
+    changes_samples: ClassVar[bool] = True
+
     def named(self) -> Sequence[str]:
         """The channels that the step's options name."""
         return ()
@@ -161,21 +164,25 @@ class RotateAxes(_ByChannel, frozen=True, tag="rotate-axes"):
 
 
 class ResetClock(SignalStep, frozen=True, tag="reset-clock"):
+    """The time between a person's recordings is a fingerprint too, so none of it is kept."""
+
+    changes_samples: ClassVar = False
+
     def describe(self) -> str:
-        return "Each session is moved to start at midnight on a made-up day, the same for everyone."
+        return "Each recording is moved to start at midnight on a made-up day, the same for everyone."
 
     def arrange(self, placed: list[Placed]) -> list[Placed]:
         sessions = sorted({place.recording.session for place in placed})
-        starts: dict[tuple[str, str], list[float]] = defaultdict(list)
-        for place in placed:
-            starts[place.recording.person, place.recording.session].append(place.recording.start)
-        apart = DAY * (31 + max(max(own) - min(own) for own in starts.values()) // DAY)
+        parts = Counter((place.recording.person, place.recording.session) for place in placed)
+        part_days = 1 + max(place.seconds for place in placed) // DAY
+        session_days = 30 + part_days * max(parts.values())
+        earlier: Counter[tuple[str, str]] = Counter()
         moved = []
-        for place in placed:
-            recording = place.recording
-            # The parts of a session keep their spacing.
-            first = min(starts[recording.person, recording.session])
-            moved.append(Placed(recording, FIRST_DAY + apart * sessions.index(recording.session) - first))
+        for place in sorted(placed, key=lambda place: place.recording.start):
+            person, session = place.recording.person, place.recording.session
+            day = session_days * sessions.index(session) + part_days * earlier[person, session]
+            earlier[person, session] += 1
+            moved.append(replace(place, shift=FIRST_DAY + DAY * day - place.recording.start))
         return moved
 
 
@@ -190,6 +197,8 @@ def session_patterns(recordings: Sequence[Recording]) -> dict[str, int]:
 
 class SuppressRare(SignalStep, frozen=True, tag="suppress-rare"):
     k: GroupSize
+    changes_samples: ClassVar = False
+    attacker: ClassVar = "skips"
 
     def describe(self) -> str:
         return f"People are left out unless at least {self.k} have the same sessions."

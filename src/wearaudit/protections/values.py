@@ -139,18 +139,18 @@ class PrivateNoise(TableStep, frozen=True, tag="private-noise"):
         with import_lock():
             from opendp import domains, measurements, metrics, mod
 
-        check_names(self, self.bounds, numbers(panel))
-        bounds = (
-            PUBLIC_BOUNDS
-            | {column.name: (0.0, 1.0) for column in panel.columns if column.binary}
-            | self.bounds
-        )
-        if unbounded := [name for name in panel.names if name not in bounds]:
+        check_names(self, self.bounds, [column.name for column in panel.columns if not column.levels])
+        bounds = PUBLIC_BOUNDS | self.bounds
+        if unbounded := [c.name for c in panel.columns if c.name not in bounds or c.levels]:
             raise InputError(
                 f"private-noise needs bounds, not taken from the data, for {', '.join(unbounded)}. "
                 "Give them as in bounds = { floors = [0, 100] }, and drop categories first."
             )
-        panel = panel.rows(panel.position < self.days)
+        # By person, and not by record: several pseudonyms must not give anyone several allowances.
+        owner = panel.owner[panel.record]
+        order = np.lexsort((panel.day, owner))
+        nth_day = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
+        panel = panel.rows(order[nth_day < self.days])
         low, high = np.array([bounds[name] for name in panel.names]).T
         present = ~np.isnan(panel.values)
         cells = np.round(GRID * (np.clip(panel.values, low, high) - low) / (high - low))
@@ -162,9 +162,7 @@ class PrivateNoise(TableStep, frozen=True, tag="private-noise"):
         cells[present] = mechanism(cells[present].astype(int).tolist())
         # Precision and sign were read off the data, so the bounds take their place.
         columns = tuple(
-            column
-            if column.binary
-            else replace(column, decimals=max(0, 3 - int(np.log10(b - a))), signed=a < 0)
+            replace(column, decimals=max(0, 3 - int(np.log10(b - a))), signed=a < 0, binary=False)
             for column, a, b in zip(panel.columns, low, high, strict=True)
         )
         noisy = np.clip(low + cells / GRID * (high - low), low, high)

@@ -1,7 +1,7 @@
 """An audit's results in plain words, shared by the terminal and the HTML report."""
 
 from wearaudit.data.results import Attempt, Leak, Population, Results, Scenario, Sessions
-from wearaudit.report.words import count, percent, too_small
+from wearaudit.report.words import count, identifiers_in_words, left_undone, percent, too_small
 
 KNOWN = {
     "1 episode": "one episode",
@@ -122,11 +122,7 @@ def compared(sessions: Sessions) -> str:
 
 
 def identifiers(results: Results) -> str:
-    if not results.identifiers:
-        return "No direct identifier was found."
-    found = ", ".join(f"{i.kind} in {i.field} ({count(i.count, 'value')})" for i in results.identifiers[:4])
-    more = f" and {len(results.identifiers) - 4} more" if results.identifiers[4:] else ""
-    return f"Direct identifiers: {found}{more}."
+    return identifiers_in_words(results.identifiers)
 
 
 def population(found: Population) -> str:
@@ -185,23 +181,10 @@ def attribute_gains(results: Results) -> list[tuple[str, float, float]]:
     ]
 
 
-def why_not(results: Results, scenario: str) -> str:
-    reasons = (skipped.reason for skipped in results.skipped if skipped.scenario == scenario)
-    return next(reasons, "the data hold no attributes")
-
-
 def caveats(results: Results) -> list[str]:
     """What narrows the verdict. These stand beside it wherever it is shown."""
     lines = [compared(results.sessions)] if results.sessions else []
-    for status in ("not measured", "not applicable", "not chosen"):
-        reasons: dict[str, list[str]] = {}
-        for skipped in results.skipped:
-            if skipped.status == status:
-                what = skipped.part or skipped.scenario
-                reasons.setdefault(skipped.reason, []).append(what)
-        lines += [
-            f"{status.capitalize()}: {', '.join(parts)}; {reason}." for reason, parts in reasons.items()
-        ]
+    lines += left_undone(results.skipped)
     settings = results.settings
     narrowed = [
         text

@@ -1,18 +1,21 @@
-"""Write an audit's files. An earlier audit's are replaced whole; any other file is left alone."""
+"""Write a report's files. An earlier audit's or verification's are replaced whole, and any other is left alone."""
 
 import dataclasses
 import re
 import tempfile
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.outputs import check_parent, write_owner_only
-from wearaudit.data.protection import ProtectionResults
+from wearaudit.data.protection import ProtectionResults, VerificationResults
 from wearaudit.data.results import SCHEMA, Results
 from wearaudit.data.spreadsheets import safe_csv
+
+Stored = Results | VerificationResults | ProtectionResults
 
 SIGNATURES = {
     "report.html": rb'<meta name="generator" content="wearaudit">',
@@ -24,24 +27,24 @@ def pretty_json(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
 
 
-def to_json(results: Results | ProtectionResults) -> str:
+def to_json(results: Stored) -> str:
     """The stored fields alone, whatever a subclass adds."""
-    layout = Results if isinstance(results, Results) else ProtectionResults
+    layout = next(kind for kind in get_args(Stored) if isinstance(results, kind))
     return pretty_json({field.name: getattr(results, field.name) for field in dataclasses.fields(layout)})
 
 
-def read_results(path: Path) -> Results | ProtectionResults:
+def read_results(path: Path) -> Stored:
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=dict)
         if stored.get("schema") != SCHEMA:
             raise InputError(
                 f"{path} has schema {stored.get('schema')!r}; this wearaudit reads {SCHEMA}. Upgrade it."
             )
-        return (
-            msgspec.convert(stored, ProtectionResults)
-            if "frontier" in stored
-            else msgspec.convert(stored, Results)
-        )
+        if "frontier" in stored:
+            return msgspec.convert(stored, ProtectionResults)
+        if "before" in stored:
+            return msgspec.convert(stored, VerificationResults)
+        return msgspec.convert(stored, Results)
     except (OSError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path} is not an audit's results.json: {error}") from error
 
@@ -49,8 +52,8 @@ def read_results(path: Path) -> Results | ProtectionResults:
 def check_folder(out: Path) -> None:
     """Refuse, before any work is done, a folder that cannot take a report without loss."""
     check_parent(out, "--out")
-    if (out / "release").exists() and (out / "private").exists():
-        raise InputError(f"{out} holds a release and its report. Choose another folder with --out.")
+    if _holds_a_release_report(out):
+        raise InputError(f"{out} holds the report of a release. Choose another folder with --out.")
     for name, signature in SIGNATURES.items():
         path = out / name
         if path.exists() and not (path.is_file() and re.search(signature, _start(path))):
@@ -59,7 +62,7 @@ def check_folder(out: Path) -> None:
             )
 
 
-def write_report(results: Results, out: Path) -> Path:
+def write_report(results: Stored, out: Path) -> Path:
     from wearaudit.report.html import render
 
     check_folder(out)
@@ -84,6 +87,14 @@ def write_per_person(risks: pl.DataFrame, path: Path) -> None:
     check_new_file(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_owner_only(path, safe_csv(risks.with_columns(pl.col(pl.Float64).round(3))))
+
+
+def _holds_a_release_report(out: Path) -> bool:
+    """Also once the release has been sent off, and the private part put away: the report is its only record."""
+    results = out / "results.json"
+    if results.is_file():
+        return re.search(rb'\n  "released": true', results.read_bytes()) is not None
+    return (out / "report.html").exists() and any((out / name).exists() for name in ("release", "private"))
 
 
 def _start(path: Path) -> bytes:

@@ -2,8 +2,9 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wearaudit.data.protection import ProtectionResults
+from wearaudit.data.protection import Judgement, ProtectionResults
 from wearaudit.data.results import Results
+from wearaudit.data.utility import Utility
 from wearaudit.report import audit_words, protection_words, utility_charts, utility_words, words
 from wearaudit.report.charts import frontier_chart, line_chart
 
@@ -21,12 +22,20 @@ def _environment() -> Environment:
     return environment
 
 
-def render_protection(results: ProtectionResults) -> str:
-    template = _environment().get_template("protection.html")
-    return template.render(r=results, words=words, told=protection_words, frontier=frontier_chart(results))
+def render(results: Results | Judgement) -> str:
+    return _render_audit(results) if isinstance(results, Results) else _render_release(results)
 
 
-def render(results: Results) -> str:
+def _render_release(results: Judgement) -> str:
+    frontier, utility = None, results.utility
+    if isinstance(results, ProtectionResults):
+        frontier = frontier_chart(results)
+        utility = utility or Utility(results.chosen.analyses)
+    template = _environment().get_template("release.html")
+    return template.render(r=results, words=words, told=protection_words, frontier=frontier, utility=utility)
+
+
+def _render_audit(results: Results) -> str:
     charts = {}
     for against in dict.fromkeys(curve.against for curve in results.curves):
         if curves := [

@@ -1,44 +1,56 @@
-"""What `protect` did, on a terminal."""
+"""What `protect` did or `verify` found, on a terminal."""
 
 from rich.console import Console
 from rich.text import Text
 
-from wearaudit.data.protection import ProtectionResults, Trial
-from wearaudit.report import protection_words, words
+from wearaudit.data.protection import Judgement, ProtectionResults, Trial
+from wearaudit.data.utility import Analysis
+from wearaudit.report import protection_words, utility_words, words
 from wearaudit.report.inspection import show_table
 from wearaudit.report.terminal import COLOURS, plain
 
 
-def show_protection(console: Console, results: ProtectionResults) -> None:
+def show_judgement(console: Console, results: Judgement) -> None:
     for note in results.notes:
         console.print(Text.assemble((f"{note.kind.capitalize()}: ", "bold"), plain(note.text)))
-    console.print(plain(f"\n{'SIMULATED DATA: ' * results.data.simulated}{words.holds(results)}\n", "bold"))
-    if not results.scenarios:
+    label = "SIMULATED DATA: " if results.data.simulated else ""
+    console.print(plain(f"\n{label}{words.holds(results)}\n", "bold"))
+    if isinstance(results, ProtectionResults) and not results.scenarios:
         for trial in results.shortlist:
             _show_trial(console, trial)
         console.print(
             f"{protection_words.headline(results)} The limit is {words.percent(results.verdict.max_risk)}."
         )
         return
-    _show_trial(console, results.chosen)
-    before = {name: words.percent(scenario.rate) for name, scenario in results.before.items()}
-    rows = [
-        (
-            name,
-            before.get(name, ""),
-            words.percent(s.rate),
-            f"{words.percent(s.low)} to {words.percent(s.high)}",
-            s.outcome,
-        )
-        for name, s in results.scenarios.items()
-    ]
-    show_table(console, ("Scenario", "Before", "After", "95% interval", "Verdict"), rows)
-    for line in protection_words.caveats(results):
+    if isinstance(results, ProtectionResults):
+        _show_trial(console, results.chosen)
+    elif results.utility:
+        _show_analyses(console, results.utility.analyses)
+    if results.utility:
+        for line in utility_words.headline(results.utility), *utility_words.lost(results.utility), "":
+            console.print(plain(line))
+    show_table(console, ("Scenario", "Before", "After", "95% interval", "Verdict"), _rows(results))
+    for line in protection_words.findings(results) + protection_words.caveats(results):
         console.print(plain(line))
+    console.print(plain(f"\n{protection_words.kind_of_records(results)}", "bold"))
     outcome = results.verdict.outcome
     console.print(
-        Text.assemble((f"\nVerdict: {outcome}. ", COLOURS[outcome]), protection_words.headline(results))
+        Text.assemble((f"Verdict: {outcome}. ", COLOURS[outcome]), protection_words.headline(results))
     )
+
+
+def _rows(results: Judgement) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
+    for name in protection_words.with_verdict(results):
+        before = words.percent(results.before[name].rate) if name in results.before else ""
+        if after := results.scenarios.get(name):
+            interval = (
+                "" if name == "copies" else f"{words.percent(after.low)} to {words.percent(after.high)}"
+            )
+            rows.append((name, before, words.percent(after.rate), interval, str(after.outcome)))
+        else:
+            rows.append((name, before, "", "", protection_words.in_place_of_a_figure(results, name).lower()))
+    return rows
 
 
 def _show_trial(console: Console, trial: Trial) -> None:
@@ -46,8 +58,10 @@ def _show_trial(console: Console, trial: Trial) -> None:
     console.print(plain(title, "bold"))
     for step in trial.steps:
         console.print(plain(f"- {step}"))
+    _show_analyses(console, trial.analyses)
+
+
+def _show_analyses(console: Console, analyses: tuple[Analysis, ...]) -> None:
     for label, sound in ("Sound", True), ("Not sound", False):
-        console.print(
-            plain(f"{label}: {', '.join(a.name for a in trial.analyses if a.sound == sound) or 'none'}.")
-        )
+        console.print(plain(f"{label}: {', '.join(a.name for a in analyses if a.sound == sound) or 'none'}."))
     console.print()

@@ -1,43 +1,123 @@
-"""What `protect` did, in plain words: for the terminal, the report and the release's data note."""
+"""What `protect` did or `verify` found, in plain words: for the terminal, the report and the release's note."""
 
-import re
+from wearaudit.data.protection import Judgement, ProtectionResults
+from wearaudit.data.results import Scenario
+from wearaudit.report.words import count, identifiers_in_words, left_undone, percent, too_small
 
-from wearaudit.data.protection import ProtectionResults
-from wearaudit.report.words import count, percent, too_small
+MEMBERSHIP_KNOWN = {
+    "all": "all of their data",
+    "7 days": "7 of their days",
+    "another time": "data from another time",
+}
 
 
-def headline(results: ProtectionResults) -> str:
-    risk, limit = percent(results.chosen.risk), percent(results.verdict.max_risk)
-    if results.accepted_risk:
-        return f"The release was written although its worst measured rate, {risk}, is above the limit of {limit}."
-    if results.released:
-        unproven = " Its interval does not rule out a higher true rate." * (
-            results.verdict.outcome != "below"
+def kind_of_records(results: Judgement) -> str:
+    if results.records_are != "synthetic":
+        mixed = ", mixed with each other's" if results.records_are == "blended" else ""
+        return f"These records hold real people's data{mixed}."
+    if isinstance(results, ProtectionResults):
+        return "Synthetic release: its records are made up, and belong to no one."
+    return "Taken to be a synthetic release, since no key says whose its records are. If they are people's, give --key."
+
+
+def headline(results: Judgement) -> str:
+    if isinstance(results, ProtectionResults):
+        return _protection_headline(results)
+    limit = percent(results.verdict.max_risk)
+    if _copied(results):
+        return f"The release copies {count(_copied(results), 'real person', 'real people')}."
+    if results.verdict.outcome == "exceeds":
+        return f"The release gives people away more often than the limit of {limit}."
+    if results.verdict.outcome == "below":
+        return (
+            f"No attack that was run succeeds more often than the limit of {limit}. "
+            "That does not make the release anonymous: a stronger attack may exist."
         )
+    return f"What was given cannot show that the risk is below the limit of {limit}."
+
+
+def _protection_headline(results: ProtectionResults) -> str:
+    risk, limit = percent(results.chosen.risk), percent(results.verdict.max_risk)
+    fault = f"its worst measured rate, {risk}, is above the limit of {limit}"
+    if _copied(results):
+        fault = f"it copies {count(_copied(results), 'real person', 'real people')}"
+    elif results.chosen.risk <= results.verdict.max_risk:
+        fault = "membership could not be measured"
+    if results.accepted_risk:
+        return f"The release was written although {fault}."
+    if results.released:
+        unproven = "" if results.verdict.outcome == "below" else " That does not rule out a higher true rate."
         return f"The release's worst measured rate is {risk}, within the limit of {limit}.{unproven}"
     if not results.scenarios:
         return "This was a dry run, and nothing was written."
-    if 1 / results.data.people > results.verdict.max_risk:
-        people = results.data.people
-        blind = f"a blind guess among {people} people is right in {percent(1 / people)} of tries"
-        return f"Nothing can pass the limit of {limit}: {blind}. The best reachable rate was {risk}."
-    return f"No recipe that was tried meets the limit of {limit}. The best reachable rate was {risk}."
+    if results.within_limit:
+        return (
+            f"The release that meets the limit keeps only {percent(results.chosen.findings_kept or 0)} of the "
+            "study's clear findings, and would mislead, so it was not written. Ask for fewer columns with --keep or "
+            "--columns, or share real records under an agreement with --records real."
+        )
+    return f"No recipe that was tried is safe to publish. The best one was not written, since {fault}."
+
+
+def with_verdict(results: Judgement) -> list[str]:
+    """The scenarios that have a verdict on the original or the release, or should have had."""
+    judged = [name for side in (results.before, results.scenarios) for name in side if side[name].outcome]
+    unmeasured = [s.scenario for s in results.skipped if s.scenario == "membership"]
+    return list(dict.fromkeys([*judged, *unmeasured]))
+
+
+def in_place_of_a_figure(results: Judgement, scenario: str) -> str:
+    if results.records_are == "synthetic" and scenario in results.before:
+        return "No record is anyone's"
+    statuses = (skipped.status for skipped in results.skipped if skipped.scenario == scenario)
+    return next(statuses, "not applicable").capitalize()
+
+
+def identifiers(results: Judgement) -> str:
+    """In the release, that is."""
+    return identifiers_in_words(results.identifiers_released)
+
+
+def findings(results: Judgement) -> list[str]:
+    """What stands behind the figures of the scenarios that only a release has."""
+    lines = [identifiers(results)] if results.identifiers_released else []
+    if membership := results.scenarios.get("membership"):
+        lines.append(
+            f"Holding {MEMBERSHIP_KNOWN[membership.known]}, an attacker shows that someone took part for "
+            f"{_both_shares(membership)}, by {membership.attack}."
+        )
+    if inference := results.scenarios.get("inference"):
+        lines.append(
+            f"From the release, {inference.column} is guessed rightly for {_both_shares(inference)}."
+        )
+    for kind, what in (
+        ("category", "Categories that under 5 real people hold"),
+        ("extreme", "Numbers beyond the fifth most extreme real person's"),
+    ):
+        if columns := [found.column for found in results.rare_values if found.kind == kind]:
+            lines.append(f"{what}, in: {', '.join(columns)}.")
+    return lines
 
 
 def changes(results: ProtectionResults) -> list[str]:
-    finer = bool(results.data.days) and bool(set(results.data.resolutions) - {"day", "episode"})
     return [
         "Ids are replaced by random pseudonyms, and direct identifiers and device metadata are removed.",
-        *["Values are given by day, and nothing finer is released."] * finer,
+        "Text that under 5 people hold is left empty.",
         *results.chosen.steps,
     ]
 
 
-def caveats(results: ProtectionResults) -> list[str]:
-    lines = [f"Not applicable: {skipped.scenario}; {skipped.reason}." for skipped in results.skipped]
-    if results.people_withheld:
+def caveats(results: Judgement) -> list[str]:
+    # What has no meaning for this kind of release is said in the table, in place of its figure.
+    skipped = tuple(s for s in results.skipped if s.status != "not applicable" or s.part)
+    lines = left_undone(skipped)
+    if isinstance(results, ProtectionResults) and results.people_withheld:
         lines.append(f"{count(results.people_withheld, 'person is', 'people are')} withheld.")
-    lines += [note.text for note in results.notes if note.kind == "suspect"]
+    lines += [
+        note.text
+        for note in results.notes
+        if note.kind == "suspect" or note.text.startswith("In the release")
+    ]
     return [
         *lines,
         *too_small(results),
@@ -45,33 +125,10 @@ def caveats(results: ProtectionResults) -> list[str]:
     ]
 
 
-def data_note(results: ProtectionResults, columns: list[tuple[str, str]]) -> str:
-    """Markdown for whoever receives the data."""
-    analyses = results.chosen.analyses
-
-    def section(title: str, lines: list[str]) -> str:
-        return f"## {title}\n\n" + "".join(f"- {_literal(line)}\n" for line in lines or ["None."])
-
-    return "\n".join(
-        [
-            f"# About these {'simulated ' * results.data.simulated}data\n",
-            "These wearable data were changed by wearaudit to make the people in them harder to pick out. They are\n"
-            "not anonymous. Do not try to identify anyone, and do not combine them with another release of the same\n"
-            "study: two releases of the same data add up.\n",
-            section(
-                "Columns",
-                [f"{name}: {holds}" for name, holds in [("person", "a random pseudonym"), *columns]],
-            ),
-            section("Changes", changes(results)),
-            section(
-                "Analyses that are not sound", [f"{a.name}: {a.detail}" for a in analyses if not a.sound]
-            ),
-            section(
-                "Analyses that were checked and hold", [f"{a.name}: {a.detail}" for a in analyses if a.sound]
-            ),
-        ]
-    )
+def _both_shares(scenario: Scenario) -> str:
+    return f"{percent(scenario.participants or 0)} of participants and {percent(scenario.outsiders or 0)} of outsiders"
 
 
-def _literal(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>&!#|])", r"\\\1", " ".join(text.split()))
+def _copied(results: Judgement) -> int:
+    copies = results.scenarios.get("copies")
+    return round(copies.rate * copies.people) if copies else 0

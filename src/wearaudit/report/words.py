@@ -1,7 +1,7 @@
 """Numbers and names in plain words, for every report."""
 
-from wearaudit.data.protection import ProtectionResults
-from wearaudit.data.results import Results
+from wearaudit.data.protection import Judgement
+from wearaudit.data.results import Found, Results, Skipped
 
 TITLES = {
     "other-days": ("Records from another time", "linkability"),
@@ -10,7 +10,10 @@ TITLES = {
     "took-part": ("When someone took part", "singling out"),
     "known-attributes": ("Someone's attributes", "singling out"),
     "attributes": ("What the data reveal about a person", "inference"),
-    "maybe-absent": ("Whether someone took part at all", "membership"),
+    "maybe-absent": ("Naming someone who may be absent", "membership"),
+    "membership": ("Showing that someone took part", "membership"),
+    "copies": ("Records that copy a real person", "singling out"),
+    "inference": ("A sensitive value guessed better than an outsider's", "inference"),
 }
 
 
@@ -27,7 +30,7 @@ def count(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def holds(results: Results | ProtectionResults) -> str:
+def holds(results: Results | Judgement) -> str:
     data = results.data
     parts = [count(data.people, "person", "people")]
     if data.days:
@@ -40,7 +43,36 @@ def holds(results: Results | ProtectionResults) -> str:
     return ", ".join(parts) + (f"; by {', '.join(data.resolutions)}" if data.days else "")
 
 
-def too_small(results: Results | ProtectionResults) -> list[str]:
+def identifiers_in_words(identifiers: tuple[Found, ...]) -> str:
+    if not identifiers:
+        return "No direct identifier was found."
+    found = ", ".join(f"{i.kind} in {i.field} ({count(i.count, 'value')})" for i in identifiers[:4])
+    more = f" and {len(identifiers) - 4} more" if identifiers[4:] else ""
+    return f"Direct identifiers: {found}{more}."
+
+
+def left_undone(skipped: tuple[Skipped, ...]) -> list[str]:
+    """A line for each reason why something has no figure."""
+    lines = []
+    for status in ("not measured", "not applicable", "not chosen"):
+        reasons: dict[str, list[str]] = {}
+        for entry in skipped:
+            if entry.status == status:
+                reasons.setdefault(entry.reason, []).append(entry.part or entry.scenario)
+        lines += [
+            f"{status.capitalize()}: {', '.join(parts)}; {reason}." for reason, parts in reasons.items()
+        ]
+    return lines
+
+
+def why_not(skipped: tuple[Skipped, ...], scenario: str) -> str:
+    reasons = (
+        f"{entry.status.capitalize()}: {entry.reason}." for entry in skipped if entry.scenario == scenario
+    )
+    return next(reasons, "Not applicable: the data hold no attributes.")
+
+
+def too_small(results: Results | Judgement) -> list[str]:
     lines = []
     if results.verdict.best_possible > results.verdict.max_risk:
         lines.append(

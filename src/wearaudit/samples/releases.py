@@ -14,9 +14,32 @@ from wearaudit.data.study import Study, Table
 from wearaudit.parallel import Workers, run_all
 from wearaudit.samples.days import table_tracks
 from wearaudit.samples.episodes import SECONDS, Cut, cut_signals, episode_track
-from wearaudit.signals.summaries import time_span
+from wearaudit.signals.screening import screen
+from wearaudit.signals.summaries import summarise, time_span
 
 SUMMARIES_IN_A_ROW = 5  # several show how a person varies, which one alone does not
+
+
+class Summaries:
+    """Recordings summarised, each once, since that is slow and many recipes and attackers begin with it."""
+
+    def __init__(self) -> None:
+        self._done: dict[tuple[Recording, int], dict[str, Signal]] = {}
+
+    def of(self, recording: Recording, seconds: int) -> dict[str, Signal]:
+        """From the sound parts of the recording's `channels`."""
+        key = replace(recording, session=""), seconds
+        if key not in self._done:
+            sound = screen(recording.load())[0]
+            self._done[key] = summarise(
+                {name: sound[name] for name in recording.channels if name in sound}, seconds
+            )
+        return self._done[key]
+
+    def study(self, part: Track, seconds: int) -> Study:
+        assert part.samples.recording is not None
+        recordings = (part.recordings[number] for number in np.unique(part.samples.recording))
+        return Study((), recordings=tuple(replace(r, load=partial(self.of, r, seconds)) for r in recordings))
 
 
 def with_attributes(study: Study, names: list[str]) -> Study:

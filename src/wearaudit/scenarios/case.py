@@ -16,7 +16,7 @@ from wearaudit.data.release import Release
 from wearaudit.data.samples import Feature, Sampled, Samples, Track
 from wearaudit.data.study import Study
 from wearaudit.samples.dividing import divide, part_of
-from wearaudit.samples.releases import episode_lengths, in_owners_order, sample_beside
+from wearaudit.samples.releases import Summaries, episode_lengths, in_owners_order, sample_beside
 from wearaudit.scenarios.options import Options
 from wearaudit.scenarios.pairing import Attacker, Owners, Pairing, Side
 
@@ -39,6 +39,7 @@ class Sampler:
     options: Options
     remake: Remake | None
     imitate: Imitate | None
+    summaries: Summaries
 
     def source(self, track: Track) -> Track:
         """The original's track that a release's `track` is made from."""
@@ -63,7 +64,10 @@ class Sampler:
 
     def known(self, part: Track, whole: Sampled | None = None) -> dict[Attacker, Sampled]:
         """What each attacker holds, given a `part` of the original or of another study, the `whole`."""
-        views: dict[Attacker, Sampled] = {None: Sampled([part], (whole or self.original).attributes)}
+        tracks = [part]
+        if part.signals and len(self.episode_lengths) > 1:  # a release of summaries
+            tracks = self._beside(self.summaries.study(part, self.episode_lengths[0]), part).tracks
+        views: dict[Attacker, Sampled] = {None: Sampled(tracks, (whole or self.original).attributes)}
         if self.imitate:
             views |= {attacker: self._beside(study, part) for attacker, study in self.imitate(part).items()}
         return views
@@ -83,6 +87,7 @@ class Case:
     remake: Remake | None = None
     imitate: Imitate | None = None
     outsiders: Sampled | None = None
+    summaries: Summaries = field(default_factory=Summaries)
     _rehearsed: dict[tuple[str, float, str, int], "_Rehearsal"] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -90,7 +95,7 @@ class Case:
         lengths: tuple[int, ...] = ()
         if self.release and self.release.study.recordings and self._episodes:
             lengths = episode_lengths(self.release.study, self._episodes)
-        return Sampler(self.original, lengths, self.options, self.remake, self.imitate)
+        return Sampler(self.original, lengths, self.options, self.remake, self.imitate, self.summaries)
 
     @property
     def released(self) -> Sampled:
@@ -168,7 +173,7 @@ class Case:
         earlier, later = parts(source)
         known = self.sampler.known(later)
         if self.remake:
-            return *self.sampler.remade(earlier, written=not options.quick), known
+            return *self.sampler.remade(earlier, written=True), known
         if self.release:  # someone else's cannot be made again, so its own earlier part stands in
             earlier = parts(track)[0]
         return Sampled([earlier], self.released.attributes), self.owners, known

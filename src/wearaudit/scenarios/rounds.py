@@ -94,7 +94,7 @@ def _with_outsiders(case: Case, whole: Pairing) -> Callable[[], dict[Key, Scores
     participants, outsiders = (_some(track.ids, case.options.seed) for track in (source, theirs))
     views = sampler.known(source)
     outside = sampler.known(theirs, case.outsiders)
-    joined = {attacker: _joined(views[attacker], outside[attacker], whole.track) for attacker in views}
+    joined = {attacker: _joined(views[attacker], outside[attacker], whole.track) for attacker in outside}
     outsiders = [MARK + person for person in outsiders]
     truth = _joined(case.original, case.outsiders, source)
     knowledge = known_to(joined, None, whole, truth, [*participants, *outsiders], case.options, GIVEN)

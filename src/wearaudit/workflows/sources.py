@@ -1,12 +1,13 @@
 """Whatever the user has at hand, to a `Study`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from wearaudit import formats
 from wearaudit.data.errors import InputError
-from wearaudit.data.study import Study
+from wearaudit.data.study import Note, Study
 from wearaudit.workflows.options import Names, listed
 
 
@@ -63,6 +64,19 @@ def read(
         manifest=listing,
         codebook=described,
     )
+
+
+def noting_synthetic(study: Study, paths: list[Path]) -> Study:
+    """With a warning, if the study is one of our synthetic releases."""
+    from wearaudit.formats.writing import is_synthetic_release
+
+    if not any(map(is_synthetic_release, paths)):
+        return study
+    text = (
+        "This is a synthetic release. An audit links its made-up records to themselves, which says nothing about "
+        "real people. To judge it, run: wearaudit verify RELEASE --original PATH"
+    )
+    return replace(study, notes=(*study.notes, Note("suspect", text)))
 
 
 def source_paths(source: Any) -> list[Path]:

@@ -65,9 +65,12 @@ def drafting(out: Path, inputs: Sequence[Path]) -> Iterator[Path]:
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    """The SHA-256 of every file, by its path within the folder."""
+    """The SHA-256 of every file, by its path within the folder; or of one file, by its name."""
     sums = {}
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    if folder.is_file():
+        paths, folder = [folder], folder.parent
+    for path in paths:
         with path.open("rb") as file:
             sums[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
     return sums

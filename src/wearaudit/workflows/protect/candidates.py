@@ -6,78 +6,60 @@ from wearaudit.data.arrays import spreads
 from wearaudit.data.panel import Panel
 from wearaudit.data.recording import Recording
 from wearaudit.data.release import FEWEST_HOLDERS
-from wearaudit.formats.writing import E4_FILES
 from wearaudit.protections import signals as s
-from wearaudit.protections.people import Generalise, Microaggregate, SwapDays
-from wearaudit.protections.redraw import Redraw
+from wearaudit.protections.people import Generalise, Microaggregate
+from wearaudit.protections.redraw import SETTINGS, Redraw
 from wearaudit.protections.times import RemoveDates, TrimLengths
-from wearaudit.protections.values import DropColumns, Noise, RemoveBaseline, Round, numbers
-from wearaudit.workflows.protect.subject import Steps
+from wearaudit.protections.values import DropColumns, Noise, Round, numbers
+from wearaudit.workflows.protect.making import Steps
 
 
-def table_candidates(panel: Panel, keep: list[str], max_risk: float) -> dict[str, list[Steps]]:
-    k = max(math.ceil(1 / max_risk), 2)
-    sizes = sorted({min(size, panel.records) for size in (max(k // 2, 2), k, 3 * k // 2, 2 * k, 4 * k)})
+def table_candidates(
+    panel: Panel, keep: list[str], held: list[tuple[str, ...]], max_risk: float
+) -> dict[str, list[Steps]]:
+    """`held` are the groups of columns whose associations matter most."""
+    k = min(max(math.ceil(1 / max_risk), 2), panel.records)
     banded = (Generalise(k),) if panel.attributes else ()
     # Whatever is done to the values, calendars and attributes still single people out.
     undated = (RemoveDates(), TrimLengths(k), *banded)
-    spread = dict(zip(panel.names, spreads(panel.values), strict=True))
-    rounded = [
-        Round({n: float(f"{size * spread[n]:.1g}") for n in numbers(panel) if spread[n]}) for size in (1, 3)
-    ]
-    families: dict[str, list[Steps]] = {
-        "rounding": [(step, *undated) for step in rounded if step.to],
-        "noise": [(Noise(scale), *undated) for scale in (0.5, 1.0, 2.0, 4.0, 8.0)],
-        "baseline and noise": [(RemoveBaseline(), Noise(scale), *undated) for scale in (1.0, 3.0)],
-        "swapping": [
-            (SwapDays(size), *undated) for size in sorted({min(2 * k, panel.records), panel.records})
-        ],
-        "microaggregation": [(Microaggregate(size), *banded) for size in sizes[:4]],
-    }
+    families: dict[str, list[Steps]] = {}
     if panel.records >= FEWEST_HOLDERS:
-        common = (Generalise(FEWEST_HOLDERS, together=False),) if panel.attributes else ()
-        families["redrawing"] = [(*common, Redraw(size)) for size in sizes if size >= FEWEST_HOLDERS]
-    others = tuple(c.name for c in (*panel.columns, *panel.attributes) if c.name not in keep)
-    if others and set(panel.names) & set(keep):
-        for family in ("noise", "microaggregation", "redrawing"):
-            fewer = [(DropColumns(others), *steps) for steps in families.get(family, [])[1:3]]
-            families[f"{family}, kept columns"] = fewer
+        families["redrawing"] = [(Redraw(shrink=shrink, hold=tuple(held)),) for shrink in SETTINGS]
+        others = tuple(c.name for c in (*panel.columns, *panel.attributes) if c.name not in keep)
+        if (
+            others
+            and set(panel.names) & set(keep)
+            and not set(others) & {name for group in held for name in group}
+        ):
+            families["redrawing, kept columns"] = [
+                (DropColumns(others), *steps) for steps in families["redrawing"]
+            ]
+    # These keep a record for each person, and so seldom pass `membership`. They show what the choice was between.
+    spread = dict(zip(panel.names, spreads(panel.values), strict=True))
+    if units := {name: float(f"{spread[name]:.1g}") for name in numbers(panel) if spread[name]}:
+        families["rounding"] = [(Round(units), *undated)]
+    families["noise"] = [(Noise(scale), *undated) for scale in (1.0, 4.0)]
+    families["microaggregation"] = [(Microaggregate(k), *banded)]
     return families
 
 
 def signal_candidates(
     recordings: list[Recording], channels: list[str], keep: list[str], max_risk: float
 ) -> dict[str, list[Steps]]:
-    levels = tuple(name for name in channels if name not in ("acc", "ppg", "hr", *keep))
-    summary = (s.Summarise(), *[s.DropChannels(levels)] * bool(levels))
-    clock = s.ResetClock()
-    endings: list[Steps] = [(clock,)]
+    ending: Steps = (s.ResetClock(),)
+    raw: list[s.SignalStep] = [s.RotateAxes()]
+    if {"ppg", "hr"} <= set(channels) and "ppg" not in keep:
+        raw.insert(0, s.DropChannels(("ppg",)))
+    if others := tuple(name for name in channels if name not in ("acc", "hr", "ibi")):
+        raw.append(s.Normalise(channels=others))
+    families: dict[str, list[Steps]] = {"raw signals": [(*raw, *ending)]}
+    if "ppg" in keep:  # no summary keeps it
+        return families
+
+    families["summaries"] = [(s.Summarise(), *ending)]
     alike = s.session_patterns(recordings).values()
     if min(alike) < (k := math.ceil(1 / max_risk)) <= max(alike):
-        endings.append((s.SuppressRare(k), clock))
-
-    families: dict[str, list[Steps]] = {}
-    if set(channels) <= set(E4_FILES):
-        pulse = [s.DropChannels(("ppg",))] * ({"ppg", "hr"} <= set(channels) and "ppg" not in keep)
-        others = tuple(name for name in channels if name not in ("acc", "hr"))
-        families["raw signals"] = [
-            (*pulse, s.RotateAxes(), *[s.Normalise(channels=others)] * bool(others), clock)
-        ]
-        if "ppg" in keep:  # no summary keeps it
-            return families
-    sources = {"hr": {"ppg", "hr"}, "activity": {"acc"}}
-    alone = [
-        s.DropChannels(("responses", *(other for other in sources if other != name)))
-        for name, own in sources.items()
-        if own & set(channels) and set(keep) <= own
-    ]
-    return families | {
-        "one noisy summary": [
-            (*summary, one, s.Normalise(), s.SignalNoise(1.0), *endings[-1]) for one in alone
-        ],
-        "summaries": list(dict.fromkeys([(s.Summarise(), clock), (*summary, clock)])),
-        "normalised summaries": [(*summary, s.Normalise(), *ending) for ending in endings],
-        "noisy summaries": [
-            (*summary, s.Normalise(), s.SignalNoise(scale), *endings[-1]) for scale in (0.5, 1.0)
-        ],
-    }
+        ending = (s.SuppressRare(k), *ending)
+    families["normalised summaries"] = [(s.Summarise(), s.Normalise(), *ending)]
+    families["noisy summaries"] = [(s.Summarise(), s.Normalise(), s.SignalNoise(1.0), *ending)]
+    return families

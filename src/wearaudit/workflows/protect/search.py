@@ -1,100 +1,78 @@
-"""Find the recipe that meets the limit at the least cost, write its release, and audit it."""
+"""Choose the recipe that meets the limit at the least cost.
 
-import shutil
-from dataclasses import dataclass
+The choice is made here, whole. What is reported is measured afterwards on other draws, once, so that trying one
+recipe after another cannot flatter it. The price is that a recipe must pass here with room to spare.
+"""
+
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.protection import Analysis, Trial
+from wearaudit.data.protection import Trial
+from wearaudit.data.results import Remark
 from wearaudit.parallel import Progress, run_tasks
-from wearaudit.protections.utility import mean_loss
-from wearaudit.workflows.options import Options
-from wearaudit.workflows.protect.subject import Attempts, Steps, Subject, Written, worst_rate
+from wearaudit.scenarios.options import Options
+from wearaudit.workflows.protect.trials import Tried, Workshop
 
-FINALISTS = 5
-CAUTION = 0.5  # between recipes of nearly equal loss, the lower risk is taken
-
-
-@dataclass(frozen=True)
-class Tried:
-    steps: Steps
-    trial: Trial
+# Shares of the limit. A rate near it moves by about a fifth from one set of draws to the next, so one that is
+# under `CLEAR` is taken as it is, and another is measured again and must average under `ROOM`.
+CLEAR, ROOM = 0.5, 0.75
 
 
-def as_trial(family: str, steps: Steps, attempts: Attempts, analyses: tuple[Analysis, ...]) -> Tried:
-    described = tuple(step.describe() for step in steps)
-    return Tried(
-        steps,
-        Trial(
-            family,
-            ", ".join(step.brief() for step in steps),
-            described,
-            worst_rate(attempts),
-            mean_loss(analyses),
-            analyses,
-        ),
-    )
-
-
-def search(subject: Subject, options: Options, progress: Progress | None) -> list[Tried]:
-    """Every candidate with the search's quicker attacks, the most promising first."""
-    recipes = [
-        (family, steps) for family, own in subject.candidates(options.max_risk).items() for steps in own
-    ]
-    tasks = {n: partial(subject.measure, steps, thorough=False) for n, (_, steps) in enumerate(recipes)}
-    tried = []
+def search(
+    workshop: Workshop, options: Options, progress: Progress | None
+) -> tuple[list[Tried], list[Remark]]:
+    """Every candidate that could be made, in its family's order, and a remark on each that could not."""
+    families = workshop.maker.candidates(options.max_risk)
+    recipes = [(family, steps) for family, listed in families.items() for steps in listed]
+    alone = replace(options, jobs=1, seed=options.seed + 1)
+    tasks = {n: partial(workshop.try_recipe, *recipe, alone) for n, recipe in enumerate(recipes)}
+    tried, remarks = [], []
     for n, result in run_tasks("Trying recipes", tasks, options.jobs, progress).items():
-        if isinstance(result, InputError):  # a recipe that these data are too few for
-            continue
-        if isinstance(result, Exception):
+        if isinstance(result, InputError):
+            remarks.append(
+                Remark("left out", f"A recipe of the family {recipes[n][0]} was not tried: {result}")
+            )
+        elif isinstance(result, Exception):
             raise result
-        tried.append(as_trial(*recipes[n], *result))
+        else:
+            tried.append(result)
     if not tried:
         raise InputError("No recipe suits these data. Write one, and give it with --recipe.")
-    return sorted(tried, key=lambda own: _promise(own.trial, options.max_risk))
+    return tried, list(dict.fromkeys(remarks))
 
 
-def shortlist(tried: list[Tried], count: int = 3) -> list[Trial]:
-    """The most promising recipe of each of the most promising families."""
-    best: dict[str, Trial] = {}
-    for own in tried:
-        best.setdefault(own.trial.family, own.trial)
+def choose(workshop: Workshop, tried: list[Tried], options: Options) -> Tried:
+    """The most faithful recipe that passes with room to spare or, if there is none, the safest."""
+    limit = options.max_risk
+    passing = [candidate for candidate in _most_faithful_first(tried) if candidate.trial.risk <= limit]
+    risks = {id(candidate): candidate.trial.risk for candidate in tried}
+    for candidate in passing:
+        if candidate.trial.risk <= CLEAR * limit or len(passing) == 1:
+            return candidate
+        again = workshop.try_recipe(
+            candidate.trial.family, candidate.steps, replace(options, seed=options.seed + 2)
+        )
+        risks[id(candidate)] = (candidate.trial.risk + again.trial.risk) / 2
+        if risks[id(candidate)] <= ROOM * limit:
+            return candidate
+    return min(tried, key=lambda candidate: (risks[id(candidate)], candidate.trial.loss))
+
+
+def shortlist(tried: list[Tried], chosen: Tried, max_risk: float, count: int = 3) -> list[Trial]:
+    """The `chosen` recipe, and the most promising of each of the next most promising families."""
+    best = {chosen.trial.family: chosen.trial}
+    for candidate in sorted(tried, key=lambda t: (max(t.trial.risk, max_risk), t.trial.loss)):
+        best.setdefault(candidate.trial.family, candidate.trial)
     return list(best.values())[:count]
 
 
-def write_best(
-    subject: Subject,
-    tried: list[Tried],
-    draft: Path,
-    file_format: str,
-    max_risk: float,
-    progress: Progress | None,
-) -> tuple[Tried, Written, Path]:
-    """Write the recipes in turn, each once and with fresh draws, until one passes its full audit.
-
-    If none does, the one with the lowest risk is returned.
-    """
-    finalists = [own for own in tried if own.trial.risk <= max_risk][: FINALISTS - 1]
-    safest = min(tried, key=lambda own: (own.trial.risk, own.trial.loss))
-    finalists += [safest] * (safest not in finalists)
-    finished = []
-    for n, own in enumerate(finalists):
-        if progress:
-            progress("Writing and auditing", n, len(finalists))
-        (folder := draft / f"release-{n}").mkdir()
-        written = subject.write(own.steps, folder, file_format)
-        finished.append(
-            (as_trial(own.trial.family, own.steps, written.attempts, written.analyses), written, folder)
-        )
-        if finished[-1][0].trial.risk <= max_risk:
-            break
-    best = min(finished, key=lambda done: _promise(done[0].trial, max_risk))
-    for *_, folder in finished:
-        if folder != best[2]:
-            shutil.rmtree(folder)
-    return best
-
-
-def _promise(trial: Trial, max_risk: float) -> tuple[float, float]:
-    return max(trial.risk - max_risk, 0), trial.loss + CAUTION * trial.risk
+def _most_faithful_first(tried: list[Tried]) -> list[Tried]:
+    """By loss, which within a family is taken never to fall from a milder recipe to a stronger one."""
+    highest: dict[str, float] = {}
+    losses = []
+    for candidate in tried:
+        family = candidate.trial.family
+        highest[family] = max(highest.get(family, 0.0), candidate.trial.loss)
+        losses.append(highest[family])
+    return [tried[n] for n in sorted(range(len(tried)), key=losses.__getitem__)]

@@ -1,11 +1,9 @@
-"""The Python interface: a workflow's results together with the ways to show them."""
+"""The commands as Python functions."""
 
-import html
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -13,60 +11,19 @@ from typing import Any
 
 import polars as pl
 
+from wearaudit.api.results import Audit, PathLike, Protection, Verification
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.inspection import Inspection
-from wearaudit.data.protection import ProtectionResults
-from wearaudit.data.results import DEFAULT_MAX_RISK, Results
+from wearaudit.data.results import DEFAULT_MAX_RISK
 from wearaudit.data.study import Note
 from wearaudit.parallel import Progress, connected
-from wearaudit.report import audit_words, files, protection_words, words
+from wearaudit.report import files
 from wearaudit.workflows.audit.run import run_audit
 from wearaudit.workflows.context import read_context
 from wearaudit.workflows.inspect import run_inspection
 from wearaudit.workflows.options import Names, check_options, listed
 from wearaudit.workflows.original import take_original
-from wearaudit.workflows.sources import read, source_paths
-
-PathLike = str | os.PathLike[str]
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Audit(Results):
-    """An audit's results. The attributes are the fields of results.json, and two that are never stored.
-
-    `per_person` is each person's risk, by id. `screened` says in which files samples were left out.
-    """
-
-    per_person: pl.DataFrame | None = field(default=None, compare=False)
-    screened: tuple[Note, ...] = field(default=(), compare=False)
-
-    def to_json(self) -> str:
-        return files.to_json(self)
-
-    def to_html(self) -> str:
-        from wearaudit.report.html import render
-
-        return render(self)
-
-    def save(self, out: PathLike) -> Path:
-        """Write report.html and results.json into the folder `out`, and return the report's path."""
-        return files.write_report(self, Path(out))
-
-    def __repr__(self) -> str:
-        lines = [f"{'Simulated data: ' * self.data.simulated}{words.holds(self)}"]
-        lines += [
-            f"{name}: {audit_words.sentence(name, scenario)}" for name, scenario in self.scenarios.items()
-        ]
-        return "\n".join(
-            [
-                *lines,
-                *audit_words.caveats(self),
-                f"Verdict: {self.verdict.outcome}. {audit_words.headline(self)}",
-            ]
-        )
-
-    def _repr_html_(self) -> str:
-        return _framed(self.to_html())
+from wearaudit.workflows.sources import noting_synthetic, read, source_paths
 
 
 def audit(
@@ -134,6 +91,7 @@ def audit(
             manifest=manifest,
             codebook=codebook,
         )
+        study = noting_synthetic(study, source_paths(source))
         if on_read:
             on_read(study.notes)
         if out is not None:
@@ -167,25 +125,6 @@ def inspect(
     return run_inspection(partial(read, source, **reading), check_options(jobs=jobs), progress, target)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Protection(ProtectionResults):
-    """What `protect` did. The attributes are the fields of its results.json."""
-
-    def to_json(self) -> str:
-        return files.to_json(self)
-
-    def to_html(self) -> str:
-        from wearaudit.report.html import render_protection
-
-        return render_protection(self)
-
-    def __repr__(self) -> str:
-        return "\n".join([protection_words.headline(self), *self.chosen.steps])
-
-    def _repr_html_(self) -> str:
-        return _framed(self.to_html())
-
-
 def protect(
     source: Any,
     *,
@@ -194,6 +133,9 @@ def protect(
     keep: Names = None,
     drop: Names = None,
     label: str | None = None,
+    analysis: str | Iterable[str] = (),
+    sensitive: Names = None,
+    context: PathLike | None = None,
     accept_risk: str | None = None,
     dry_run: bool = False,
     format: str = "csv",
@@ -211,30 +153,84 @@ def protect(
     The keywords are the options of `wearaudit protect`, and those of `read`. If no recipe meets the limit, only
     the report is written and the result's `released` is False. `seed` never affects the release's own draws.
     """
-    from wearaudit.report import release
+    from wearaudit.formats.writing import FORMATS, drafting
     from wearaudit.workflows.protect import Plan, run_protection
 
     options = check_options(max_risk=max_risk, seed=seed, jobs=jobs)
     if accept_risk is not None and not accept_risk.strip():
         raise InputError("--accept-risk needs a reason, which goes into the report.")
-    file_format = check_choice("--format", format, ("csv", "parquet"))
-    given = None if recipe is None else Path(recipe)
-    plan = Plan(listed(keep), listed(drop), label, given, accept_risk, file_format, drop_zeros, min_days)
+    plan = Plan(
+        keep=listed(keep),
+        drop=listed(drop),
+        label=label,
+        analyses=_formulas(analysis),
+        sensitive=listed(sensitive),
+        context=None if context is None else read_context(Path(context)),
+        recipe=None if recipe is None else Path(recipe),
+        accept_risk=accept_risk,
+        file_format=check_choice("--format", format, FORMATS),
+        drop_zeros=drop_zeros,
+        min_days=min_days,
+    )
     if out is None and not dry_run:
         raise InputError("Name a new folder for the release with --out, or give --dry-run.")
-    drafting = nullcontext() if dry_run or out is None else release.drafting(Path(out), source_paths(source))
-    with drafting as draft, connected(scheduler, options.jobs) as workers:
-        done = run_protection(read(source, **reading), plan, replace(options, jobs=workers), draft, progress)
-        return Protection(**vars(release.finish(draft, done) if draft else done.results))
+    drafts = nullcontext() if dry_run or out is None else drafting(Path(out), source_paths(source))
+    with drafts as draft, connected(scheduler, options.jobs) as workers:
+        study = read(source, **reading)
+        return Protection(
+            **vars(run_protection(study, plan, replace(options, jobs=workers), draft, progress))
+        )
 
 
-def load(path: PathLike) -> Audit | Protection:
-    """Open a stored results.json."""
-    stored = files.read_results(Path(path))
-    return Audit(**vars(stored)) if isinstance(stored, Results) else Protection(**vars(stored))
+def verify(
+    release: Any,
+    *,
+    original: Any,
+    key: PathLike | pl.DataFrame | None = None,
+    outsiders: Any = None,
+    analysis: str | Iterable[str] = (),
+    sensitive: Names = None,
+    context: PathLike | None = None,
+    max_risk: float = DEFAULT_MAX_RISK,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    out: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Verification:
+    """Judge the risk and utility of a `release` that something else made from the `original`.
+
+    These two and `outsiders` are each a `Study`, or anything that `read` takes. `key` is a table with the
+    columns `pseudonym` and `person`; without it the records are taken to belong to no one. The other keywords
+    are the options of `wearaudit verify`, and those of `read`. Nothing is written unless `out` is given.
+
+    >>> import wearaudit
+    >>> study = wearaudit.simulate(20, 30)
+    >>> wearaudit.verify(study, original=study).scenarios["copies"].outcome
+    'exceeds'
+    """
+    from wearaudit.workflows.submission import read_submission
+    from wearaudit.workflows.verify import run_verification
+
+    options = check_options(max_risk=max_risk, seed=seed, jobs=jobs)
+    recipient = None if context is None else read_context(Path(context))
+    if out is not None:
+        files.check_folder(Path(out))
+    with connected(scheduler, options.jobs) as workers:
+        results = run_verification(
+            read_submission(release, original, key, outsiders, reading),
+            replace(options, jobs=workers),
+            progress,
+            sensitive=listed(sensitive),
+            analyses=_formulas(analysis),
+            context=recipient,
+        )
+    result = Verification(**vars(results))
+    if out is not None:
+        result.save(out)
+    return result
 
 
-def _framed(page: str) -> str:
-    """In a frame, so that the report's styles leave a notebook alone."""
-    style = "width:100%;height:900px;border:0"
-    return f'<iframe title="Report" sandbox srcdoc="{html.escape(page)}" style="{style}"></iframe>'
+def _formulas(analysis: str | Iterable[str]) -> list[str]:
+    return [analysis] if isinstance(analysis, str) else list(analysis)

@@ -1,0 +1,63 @@
+"""Finish a draft: the release's papers, the report, a last search for identifiers, and the private part."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from wearaudit import formats
+from wearaudit.data.errors import InputError
+from wearaudit.data.protection import ProtectionResults
+from wearaudit.data.release import Release
+from wearaudit.data.study import Study
+from wearaudit.data.utility import Utility
+from wearaudit.formats.writing import About, Written, checksums, write_paperwork, write_private
+from wearaudit.protections.recipe import to_toml
+from wearaudit.report import files, protection_words
+from wearaudit.report.utility_words import for_recipient
+from wearaudit.workflows.protect.making import Steps
+
+
+def publish(
+    draft: Path, results: ProtectionResults, written: Written, release: Release, steps: Steps, source: Study
+) -> ProtectionResults:
+    """The results, with the checksums of what is published. Unless they say `released`, that is only the report."""
+    if results.released:
+        write_paperwork(written, _about(results))
+        results = replace(results, checksums=checksums(written.folder))
+        if leaks := formats.find_leaks(source, written.folder):
+            raise InputError(
+                "Nothing was written, since the release would show an id or identifier of the study. "
+                f"{' '.join(leaks[:5])} Withhold that column with --drop, or correct it in the source."
+            )
+    else:
+        shutil.rmtree(written.folder)
+    files.write_report(results, draft)
+    if results.released:
+        write_private(draft / "private", _key(release), to_toml(steps))
+    return results
+
+
+def _about(results: ProtectionResults) -> About:
+    told = for_recipient(results.utility or Utility())
+    context = results.context
+    return About(
+        synthetic=results.records_are == "synthetic",
+        changes=protection_words.changes(results),
+        holds=told.holds,
+        fails=(*told.fails, *told.lost),
+        shrunk=results.shrunk or told.shrunk,
+        fates=results.fates,
+        recipient=context.recipient if context else None,
+        open_access=results.within_limit and (context is None or context.access == "open"),
+    )
+
+
+def _key(release: Release) -> pl.DataFrame:
+    """A synthetic record is no one's, so its key names nobody."""
+    if release.key is not None:
+        return release.key
+    return pl.DataFrame(
+        {"pseudonym": release.study.people, "person": None}, schema_overrides={"person": pl.String}
+    )

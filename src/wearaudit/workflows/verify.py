@@ -1,0 +1,124 @@
+"""`verify`: judge a release that something else made."""
+
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from wearaudit import formats
+from wearaudit.data.errors import InputError
+from wearaudit.data.protection import VerificationResults
+from wearaudit.data.release import Release
+from wearaudit.data.results import Context
+from wearaudit.data.samples import Sampled, Track
+from wearaudit.data.study import Study
+from wearaudit.parallel import Progress
+from wearaudit.samples.attributes import separate
+from wearaudit.samples.panels import panel_study, study_panel
+from wearaudit.samples.releases import with_attributes
+from wearaudit.samples.twins import join_twins
+from wearaudit.scenarios.case import Case
+from wearaudit.scenarios.options import Options
+from wearaudit.scenarios.pairing import Attacker
+from wearaudit.utility import Baseline
+from wearaudit.workflows.judging import audit_first, for_releases, judge
+from wearaudit.workflows.original import Original, take_original
+from wearaudit.workflows.submission import Submission
+from wearaudit.workflows.tracks import sample_study
+
+
+def run_verification(
+    given: Submission,
+    options: Options,
+    progress: Progress | None,
+    *,
+    sensitive: list[str],
+    analyses: list[str],
+    context: Context | None,
+) -> VerificationResults:
+    original = take_original(given.original, options, progress, sensitive=sensitive)
+    study = join_twins(separate(given.original), original.sampled.twins)
+    released = _like_original(given.release, study)
+    if not (set(released.columns) & set(study.columns) or (released.recordings and study.recordings)):
+        raise InputError(
+            f"The release ({', '.join(released.columns + released.channels)}) and the original "
+            f"({', '.join(study.columns + study.channels)}) have no column in common. Give them the same names."
+        )
+    key = _checked_key(given.key, released, given.original)
+    release = Release(released, key, "synthetic" if key is None else "real")
+    baseline = Baseline(study, (), None, analyses, options.seed, jobs=options.jobs, progress=progress)
+    outsiders = _outsiders(given.outsiders, study, original, progress) if given.outsiders else None
+    imitate = partial(_recoded_view, study, recodings) if (recodings := _recodings(release, study)) else None
+    case = Case(
+        original.sampled, for_releases(original.options), release, imitate=imitate, outsiders=outsiders
+    )
+    judged = judge(case, original, study, audit_first(original, progress), baseline, context, progress)
+    return VerificationResults(
+        **vars(replace(judged, checksums=given.checksums)), outsiders=len(outsiders.ids) if outsiders else 0
+    )
+
+
+def _like_original(other: Study, study: Study) -> Study:
+    """With the original's clocks, and its division into attributes and measures."""
+    attributes = [] if study.attributes is None else study.attributes.columns[1:]
+    return with_attributes(formats.on_same_clocks(other, study), attributes)
+
+
+def _checked_key(key: pl.DataFrame | None, release: Study, original: Study) -> pl.DataFrame | None:
+    """None if it names nobody, as that of a synthetic release does. One that does not fit would hide the risk."""
+    if key is None or not key["person"].count():
+        return None
+    key = key.filter(pl.col("person").is_not_null() & pl.col("pseudonym").is_in(release.people))
+    if not key.height:
+        raise InputError("No pseudonym in --key is one of the release's. Give the key that was made with it.")
+    if strangers := key.filter(~pl.col("person").is_in(original.people))["person"].n_unique():
+        raise InputError(
+            f"--key names {strangers:,} people who are not in the original. Give the whole original."
+        )
+    return key
+
+
+def _outsiders(outsiders: Study, study: Study, original: Original, progress: Progress | None) -> Sampled:
+    """Participants among them would be accused as outsiders, and so lower the figure."""
+    outsiders = _like_original(outsiders, study)
+    if not set(study.columns + study.channels) & set(outsiders.columns + outsiders.channels):
+        raise InputError(
+            "--outsiders has none of the original's columns. Give people measured in the same way."
+        )
+    as_release = Case(original.sampled, original.options, Release(outsiders, None, "synthetic"))
+    if shared := len(as_release.copies):
+        raise InputError(
+            f"{shared:,} of the --outsiders are also in the original. Give only people who had no part in the release."
+        )
+    return sample_study(outsiders, original.options, progress)[0]
+
+
+Recodings = dict[str, pl.DataFrame]  # for an attribute, its values in the original and as `released`
+
+
+def _recodings(release: Release, study: Study) -> Recodings:
+    """The attributes that the release has put in bands or renamed, which anyone who knows them can do too."""
+    released, attributes = release.study.attributes, study.attributes
+    if release.key is None or released is None or attributes is None:
+        return {}
+    owners = release.key.select("pseudonym", "person").unique()
+    found = {}
+    for name in set(released.columns[1:]) & set(attributes.columns):
+        if released[name].dtype == pl.String:
+            pairs = owners.join(released.select(pseudonym="person", released=name), on="pseudonym")
+            pairs = pairs.join(attributes.select("person", value=name), on="person")
+            pairs = pairs.select("value", "released").drop_nulls("value").unique()
+            changed = (pairs["value"].cast(pl.String).ne_missing(pairs["released"])).any()
+            if changed and pairs["value"].is_unique().all():
+                found[name] = pairs
+    return found
+
+
+def _recoded_view(study: Study, recodings: Recodings, part: Track) -> dict[Attacker, Study]:
+    if part.kind != "days" or study.attributes is None or not set(part.ids) <= set(study.people):
+        return {}
+    attributes = study.attributes.with_columns(
+        pl.col(name).replace_strict(pairs["value"], pairs["released"], default=None)
+        for name, pairs in recodings.items()
+    )
+    return {"adapted": replace(panel_study(study_panel(study, part), part.ids), attributes=attributes)}
