@@ -1,6 +1,9 @@
+import io
 import json
 
+import polars as pl
 import pytest
+import xlsxwriter
 
 from wearaudit.formats import read
 
@@ -99,3 +102,22 @@ def test_data_that_were_put_into_a_release_are_still_read(study):
 
 def test_a_hidden_file_that_is_named_is_data(folder):
     assert read([folder({".daily.csv": DAILY}) / ".daily.csv"]).people == ["ZQ101", "ZQ102"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "identifiers", "is_lost"),
+    [
+        (["ZQ101 anna@example.org"], 1, False),
+        (["Notes", "ZQ102 broke a leg"], 0, True),
+        (["Collected in 2024", "Questions to office@example.org"], 0, False),
+    ],
+)
+def test_a_workbooks_sheets_with_no_table_are_searched(study, lost, lines, identifiers, is_lost):
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data) as book:
+        pl.read_csv(DAILY.encode()).write_excel(book, "days")
+        notes = book.add_worksheet("notes")
+        notes.write_column(0, 0, lines)
+        notes.hide()
+    found = study({"book.xlsx": data.getvalue()})
+    assert (len(found.identifiers), bool(lost(found))) == (identifiers, is_lost)

@@ -1,25 +1,21 @@
 """Closes a study's account: checks the readers' declarations against the study, and notes what is unseen."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from wearaudit.data.account import PERSON_MARK, Account, Column, Fate, Shape, SourceFile, SourceTable
+from wearaudit.data.account import Account, Column, Fate, Shape, SourceFile, SourceTable
 from wearaudit.data.study import Study
 from wearaudit.formats import names
 from wearaudit.formats.fates import EMPTY, Original, Span, StackFates
-from wearaudit.formats.identifiers import vocabulary
 from wearaudit.formats.notes import Log
-from wearaudit.formats.persons import ids
+from wearaudit.formats.patterns import pattern_of, relative
 from wearaudit.formats.sheets.sheet import Source
-from wearaudit.formats.storage import files
 
 _EPOCH = datetime(1970, 1, 1)
-_WORD = re.compile(r"[^\W_]+")
 _FORGOTTEN = "Columns that were neither audited nor shown to be harmless"
-_LONGEST_ID = 6  # words
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ def _file(path: Path, lost: Mapping[Path, str], root: Path, log: Log) -> SourceF
     elif fate == "unseen":
         reason = "No reader accounted for it."
         log.lose("{n} file(s) that were neither audited nor shown to be harmless.", where=[str(path)])
-    return SourceFile(log.finds.mask(_relative(path, root)), fate, reason)
+    return SourceFile(log.finds.mask(relative(path, root)), fate, reason)
 
 
 def _tables(
@@ -106,13 +102,13 @@ def _tables(
                 _masked(column, name, log) for column, name in zip(checked, spelled, strict=True)
             )
         span = stack.spans.get(number, Span(None, ()))
-        path = _relative(source.path, root) if source.path else ""
+        path = relative(source.path, root) if source.path else ""
         owner = span.people[0] if len(span.people) == 1 else None
         has_column = any(column.role == "person" for column in checked)
         yield SourceTable(
             path=log.finds.mask(path),
-            pattern=_pattern(path, owner, log.finds.mask),
-            tab=source.tab and _pattern(source.tab, owner, log.finds.mask),
+            pattern=pattern_of(path, owner, log.finds.mask),
+            tab=source.tab and pattern_of(source.tab, owner, log.finds.mask),
             shape=shape,
             timing=stack.timing,
             step=span.step,
@@ -204,41 +200,3 @@ def _shape(stack: StackFates, source: Source, original: Original | None) -> Shap
     if source.place or original is None:
         return "export"
     return "reshaped" if original.reshaped else "plain"
-
-
-def _relative(path: Path, root: Path) -> str:
-    return "/".join(files.below(files.absolute(path), root))
-
-
-def _pattern(path: str, person: str | None, mask: Callable[[str], str]) -> str:
-    """The path with a mark wherever it spells the id, or a part of one such as "north/01"."""
-    if person is not None:
-        for part in [person] if person in path and "/" not in person else person.split("/"):
-            path = _mark(path, part)
-    return PERSON_MARK.join(map(mask, path.split(PERSON_MARK)))
-
-
-def _mark(path: str, person: str) -> str:
-    words = list(_WORD.finditer(path))
-    runs = [
-        (first.start(), last.end())
-        for i, first in enumerate(words)
-        for last in words[i : i + _LONGEST_ID]
-        if "/" not in path[first.start() : last.end()]
-    ]
-    same = [run for run in runs if names.key(path[slice(*run)]) == names.key(person)]
-    # A file called subject_01 holds the person whom a column calls 1.
-    alike = (run for run in runs if ids.links({path[slice(*run)]}, {person}))
-    found = same or list(alike)[-1:]
-    if names.key(person).isdigit():
-        found = _likeliest(path, found)
-    for start, end in reversed(found):
-        path = path[:start] + PERSON_MARK + path[end:]
-    return path
-
-
-def _likeliest(path: str, runs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A number may be an id by chance, as 1 is in wave_1 or in a date."""
-    periods = [match.span() for match in vocabulary.NUMBERED.finditer(path)]
-    runs = list(runs)
-    return [run for run in runs if not any(start <= run[0] < end for start, end in periods)] or runs

@@ -31,11 +31,13 @@ class Aside:
     """Files that are yet to be searched, once the study's people are known.
 
     The `published` were written for anyone to read, as a licence is, so their addresses are their authors'.
+    `remarks` are the lines of a workbook's sheets that hold no table.
     """
 
     paperwork: list[Entry] = field(default_factory=list)
     published: list[Entry] = field(default_factory=list)
     hidden: list[Entry] = field(default_factory=list)
+    remarks: dict[Entry, list[str]] = field(default_factory=dict)
 
 
 def set_aside(entries: Sequence[Entry], given: Sequence[Path], aside: Aside, log: Log) -> list[Entry]:

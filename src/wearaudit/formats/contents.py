@@ -98,6 +98,8 @@ def _read_tables(entry: Entry, found: Found) -> bool:
     hints, log = found.hints, found.log
     sheets = _sheets(entry, hints, log)
     for number, sheet in enumerate(sheets):
+        if sheet.remarks:
+            found.aside.remarks[entry] = list(sheet.remarks)
         tracks = find_signals(sheet, partial(_sheet, entry.light(), hints, number), hints, log)
         if tracks is None:
             found.sheets.append(sheet)

@@ -74,3 +74,8 @@ def test_melidos_as_published(public):
         apart = (frame[column.name] - column.dt.time().cast(pl.Int64) / 3.6e12 + 1) % 24 - 1
         assert apart.abs().max() < 1e-3
         assert apart.count() == column.count()
+
+
+def test_a_start_time_beside_a_date_is_a_measure(rows):
+    text = "id,date,start_time,minutes\na,2024-01-10,22:30,400\na,2024-01-11,23:00,410\n"
+    assert rows(text) == [("a", "2024-01-10", 400, 22.5), ("a", "2024-01-11", 410, 23)]

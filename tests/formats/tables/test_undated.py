@@ -106,3 +106,8 @@ def test_days_that_run_on_stay_as_they_are(rows):
 def test_many_days_without_their_date_are_a_fault(study):
     with pytest.raises(InputError, match="has no time"):
         study(HEADER + DAYS + "1,,5,,\n" * 9)
+
+
+def test_a_first_row_without_numbers_is_not_taken_for_units(study, marked):
+    found = study("id,date,steps,surname\nZQ1,,,Quuxley\nZQ1,2024-01-30,5,\nZQ1,2024-01-31,6,\n")
+    assert marked(found, "quuxley") == {"surname": "name"}

@@ -54,3 +54,7 @@ def test_a_mark_before_three_digits_is_settled_or_refused(rows):
 def test_thousands_under_a_german_header(rows, name, cells):
     text = f"Teilnehmer;Datum;{name}\n" + "".join(f"a;2{i}.01.2024;{cell}\n" for i, cell in enumerate(cells))
     assert [row[2] for row in rows(text)] == [int(cell.replace(".", "")) for cell in cells]
+
+
+def test_negative_numbers_as_accountants_write_them(rows):
+    assert [row[2] for row in rows("id,day,change\na,1,(3)\na,2,4-\na,3,5\n")] == [-3, -4, 5]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from wearaudit.data.account import Role, ValueType
 from wearaudit.formats import names
@@ -37,14 +38,14 @@ _RANGES = (
 
 def role(text: str) -> Role | None:
     for found, spellings in _ROLES.items():
-        if re.fullmatch(spellings, names.key(text)):
+        if re.fullmatch(spellings, _key(text)):
             return found
     raise ValueError(f"is no role. Write one of {', '.join(filter(None, _ROLES))}")
 
 
 def value_type(text: str) -> ValueType | None:
     for found, spellings in _TYPES.items():
-        if re.fullmatch(spellings, names.key(text)):
+        if re.fullmatch(spellings, _key(text)):
             return found
     raise ValueError(f"is no type. Write one of {', '.join(filter(None, _TYPES))}")
 
@@ -111,6 +112,10 @@ def spell_limits(ends: tuple[float, float] | None) -> str:
 
 def spell_labels(pairs: tuple[tuple[str, str], ...]) -> str:
     return "; ".join(f"{value} = {label}" for value, label in pairs)
+
+
+def _key(text: str) -> str:
+    return names.key(unicodedata.normalize("NFKC", text))
 
 
 def _number(text: str) -> float:

@@ -42,9 +42,17 @@ _NUMBERS = re.compile(r"(?:^|[,;\t|])\s*\"?[-+]?\d[\d.:/ T-]*\"?\s*(?=$|[,;\t|])
 
 def search(aside: Aside, people: Collection[str], log: Log, *, quiet: bool) -> None:
     """Give each file its fate. `quiet`: harmless paperwork gets no note, as beside a device's own files."""
-    if not (aside.paperwork or aside.published or aside.hidden):
+    if not (aside.paperwork or aside.published or aside.hidden or aside.remarks):
         return
     ids = {person.casefold(): person for person in people}
+    for entry, remarks in aside.remarks.items():
+        about = [_mentions(line, ids) for line in remarks]
+        reported = _report(remarks, about, finds.TEXT + "workbook", str(entry), log, published=False)
+        if not reported and (any(about) or _holds_records(remarks)):
+            log.lose(
+                "Sheets with no table, but data or remarks on participants, in {n} workbook(s).",
+                where=[str(entry)],
+            )
     hidden, published = set(aside.hidden), set(aside.published)
     for entry in (*aside.paperwork, *aside.published, *aside.hidden):
         kind = "hidden file" if entry in hidden else "read-me file"

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,14 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
     with _opened(entry) as book:
         sheets = [_sheet(entry.path, book, tab, is_label) for tab in book.sheet_names]
-    return [sheet for sheet in sheets if sheet is not None]
+        others = [
+            tab
+            for tab, sheet in zip(book.sheet_names, sheets, strict=True)
+            if sheet is None or not sheet.frame.height
+        ]
+        remarks = tuple("\t".join(row) for tab in others for row in _grid(_text(entry.path, book, tab)))
+    tables = [sheet for sheet in sheets if sheet is not None and sheet.frame.height]
+    return [replace(tables[0], remarks=remarks), *tables[1:]] if tables else []
 
 
 def grids(entry: Entry) -> list[tuple[str, list[list[str]]]]:

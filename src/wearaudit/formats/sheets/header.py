@@ -28,7 +28,8 @@ class Header:
     body: int
 
     def titles(self, grid: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
-        return tuple(map(tuple, grid[: self.row]))
+        """The rows that are neither names nor data: those above the header, and any of units below it."""
+        return tuple(map(tuple, (*grid[: self.row], *grid[self.row + 1 : self.body])))
 
     @property
     def known(self) -> int:
@@ -48,7 +49,8 @@ def find_header(grid: Sequence[Sequence[str]]) -> Header | None:
         below = [_holds_data(other) for _, other in rows[i + 1 : i + 3]]
         if found and not any(below):
             continue
-        body = rows[i + 1][0] + 1 if below == [False, True] else place + 1
+        has_units = below == [False, True] and not _has_id(row, rows[i + 1][1], rows[i + 2][1])
+        body = rows[i + 1][0] + 1 if has_units else place + 1
         found.append(Header(tuple(cell.strip() for cell in row), place, body))
         if below[:1] == [True] and found[-1].known and _filled(row) >= _filled(rows[i + 1][1]):
             break
@@ -102,6 +104,16 @@ def _with_serials_as_dates(row: Sequence[str]) -> Sequence[str]:
         return row
     written = {str(day): str(date(1899, 12, 30) + timedelta(day)) for day in days}
     return [written.get(cell, cell) for cell in row]
+
+
+def _has_id(header: Sequence[str], row: Sequence[str], following: Sequence[str]) -> bool:
+    """Whether a row without numbers is someone's all the same, as an enrolment form's may be."""
+    cells = [
+        (cell.strip(), other.strip())
+        for name, cell, other in zip(header, row, following, strict=False)
+        if names.is_person(name)
+    ]
+    return any(cell and (cell == other or re.search(r"\d", cell)) for cell, other in cells)
 
 
 def _filled(row: Sequence[str]) -> int:

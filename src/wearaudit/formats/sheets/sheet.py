@@ -43,6 +43,7 @@ class Sheet:
     `separator` hints at the decimal mark. `step` and `divisors` hold what a known export says of its rows.
     `titles` are the rows above the header. `rows` are the rows' places in the file, if some were taken out.
     `stated` is what the file or a codebook says of each column, if either says anything.
+    `remarks` are the lines of the workbook's other sheets that hold no table.
     """
 
     source: Source
@@ -54,6 +55,7 @@ class Sheet:
     titles: tuple[tuple[str, ...], ...] = ()
     rows: NDArray[np.intp] | None = None
     stated: tuple[Meaning, ...] = ()
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.codebook.applying import person_of, stated_as
 from wearaudit.formats.fates import Span
-from wearaudit.formats.identifiers import columns, fields, rules
+from wearaudit.formats.identifiers import columns, fields, rules, vocabulary
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.ids import clean_id, links
 from wearaudit.formats.persons.person_column import given_column
@@ -266,6 +266,7 @@ def _leave_out(stack: Stack, known: Collection[str], log: Log) -> None:
 
 def _mentions(stack: Stack, known: Collection[str]) -> bool:
     ids = [person for person in known if not person.isdigit() and len(person) > 1]
-    return any(
-        column.str.strip_chars().is_in(ids).any() for column in stack.columns if column.dtype == pl.String
-    )
+    text = [column.str.strip_chars() for column in stack.columns if column.dtype == pl.String]
+    words = [column.str.extract_all(r"[\w-]+").explode() for column in text]
+    telling = list(filter(vocabulary.is_telling, ids))
+    return any(cells.is_in(ids).any() for cells in text) or any(some.is_in(telling).any() for some in words)

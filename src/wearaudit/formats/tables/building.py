@@ -166,9 +166,7 @@ def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part,
         written = replace(written, fate="audited", role="time", name="time")
         name = names.safe(stack.header[place])
         is_event = (
-            len(found.used) == 1
-            and bool(_EVENT.search(names.key(name)))
-            and not dates.on_grid(part.time, DAY)
+            place == found.used[-1] and _EVENT.search(names.key(name)) and not dates.on_grid(part.time, DAY)
         )
         if is_event and part.measure(names.fold(name)) is None and _is_daily(part):
             hours = pl.Series(name, part.time % (DAY * dates.SECOND) / (HOUR * dates.SECOND))

@@ -74,7 +74,7 @@ def without_codes(stack: Stack, measures: dict[str, int], log: Log) -> Stack:
         wanted = pl.Series(codes)
         numbers = wanted.cast(pl.Float64, strict=False).drop_nulls().to_list()
         if column.dtype == pl.String:
-            text = dates.tidy(column).str.replace("\u2212", "-", literal=True)
+            text = _with_plain_minus(dates.tidy(column))
             coded = text.is_in(dates.tidy(wanted).to_list())
             for mark in ".,":
                 coded |= _numbers(text, mark).is_in(numbers).fill_null(False) if numbers else False
@@ -110,9 +110,15 @@ def _quickly(column: pl.Series) -> pl.Series | None:
     return None if doubtful else numbers
 
 
+def _with_plain_minus(text: pl.Series) -> pl.Series:
+    """Spreadsheets also write -99 with a true minus sign, as (99) and as 99-."""
+    text = text.str.replace("\u2212", "-", literal=True)
+    return text.str.replace(r"^\(([0-9][0-9.,' ]*)\)$|^([0-9][0-9.,' ]*)-$", "-${1}${2}")
+
+
 def _without_unit(text: pl.Series) -> pl.Series:
     """Values such as "8.5 km" or "93%" without their unit, if the column has only one."""
-    text = text.str.replace("\u2212", "-", literal=True)
+    text = _with_plain_minus(text)
     units = text.str.extract(r"^[-+0-9.,' ]*[0-9]\s*(%|°?[a-z][a-z/]*)$").drop_nulls()
     if units.n_unique() == 1 and len(units) == text.str.contains("[0-9]").sum():
         return text.str.replace(rf"([0-9])\s*{re.escape(units[0])}$", "$1")
