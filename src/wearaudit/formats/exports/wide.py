@@ -51,6 +51,8 @@ class Layout:
 
 
 def find_layout(sheet: Sheet) -> Layout | None:
+    if sum(bool(re.search(r"\d", name)) for name in sheet.header) < 2:
+        return None
     return _by_date(sheet) or _by_slot(sheet) or _by_day_number(sheet)
 
 

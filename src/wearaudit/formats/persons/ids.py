@@ -36,6 +36,8 @@ def loose(label: str) -> str:
 
 def links(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
     """Match ids such as a file's `subject_01` to others such as a column's `1`, where each has just one match."""
+    if set(ours) <= set(theirs):
+        return {label: label for label in ours}
     numbered = one_to_one(ours, theirs, lambda label: _PREFIX.sub("", names.key(label.split("/")[-1])))
     return numbered | one_to_one(ours, theirs, loose)
 

@@ -84,9 +84,11 @@ def _of_qualtrics(rows: Rows) -> Header | None:
 
 def _of_dates(rows: Rows) -> Header | None:
     """A row of mostly dates names the columns if it is the only one with any, and numbers stand below them."""
-    rows = [(place, _with_serials_as_dates(row)) for place, row in rows[:3]] + rows[3:]
-    dated = [[i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())] for _, row in rows]
-    for n, ((place, row), columns) in enumerate(zip(rows, dated, strict=True)):
+    for n, (place, written) in enumerate(rows):
+        row = _with_serials_as_dates(written)
+        columns = [i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())]
+        if columns and n + 1 < len(rows) and _DATE.match("".join(rows[n + 1][1][columns[0] :][:1]).strip()):
+            break  # These are dated records.
         if len(columns) > 1 and 2 * len(columns) >= _filled(row):
             below = [other[i].strip() for _, other in rows[n + 1 :] for i in columns if i < len(other)]
             numbers = sum(bool(_NUMBER.match(cell)) and not _DATE_ALONE.match(cell) for cell in below)

@@ -24,7 +24,7 @@ def groups_of_people(fates: Fates, root: Path) -> list[tuple[str, Traits]]:
         first, *below = layout_words.names_below(files.absolute(path), root)
         name = first if below else files.stem(first)
         if len(people) == 1:
-            name = layout_words.occasion(name, people[0])
+            name = name.replace(people[0], "", 1)
         (name,) = layout_words.undated((name,), ())
         for person in people:
             groups[person].add(name)
