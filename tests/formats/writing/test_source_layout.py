@@ -193,12 +193,13 @@ def test_synthetic_records_go_to_the_file_that_their_attribute_names(tmp_path, u
         for site, people in (("north", IDS[::2]), ("south", IDS[1::2]))
     }
     source = study_of(files, tmp_path / "in")
-    release, _ = under_pseudonyms(separate(source))
+    release, key = under_pseudonyms(separate(source))
     assert not write_release(release, source, tmp_path / "told").remarks
     assert set(pl.read_csv(tmp_path / "told/north.csv")["site"]) == {"north"}
-    written = write_release(replace(release, attributes=None), source, tmp_path / "dealt")
+    # Nor do real records tell by their file what the release withholds.
+    written = write_release(replace(release, attributes=None), source, tmp_path / "dealt", key=key)
     assert "at random" in written.remarks[0]
-    assert pl.read_csv(tmp_path / "dealt/north.csv")["id"].n_unique() == 5
+    assert pl.read_csv(tmp_path / "dealt/north.csv")["id"].unique().sort().to_list() == release.people[:5]
 
 
 def test_a_withheld_column_is_named_as_the_recipient_knows_it(tmp_path, under_pseudonyms):

@@ -15,6 +15,7 @@ from wearaudit.formats.sheets.general import TEXT
 from wearaudit.formats.storage import files
 from wearaudit.formats.writing import reshaping
 from wearaudit.formats.writing.paths import path_part
+from wearaudit.formats.writing.plain_tables import plain_stem
 
 _WORD = re.compile(rf"{re.escape(PERSON_MARK)}|[^\W_]+|\*+")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -46,6 +47,10 @@ class Place:
     def names(self) -> frozenset[str]:
         """The study's measures and attributes that are here."""
         return frozenset(name for column in self.table.columns for name in column.names) - {"person", "time"}
+
+    def is_like(self, other: "Place") -> bool:
+        """Whether another place holds the same kind of rows."""
+        return self is not other and (self.table.step, self.names) == (other.table.step, other.names)
 
 
 def find_places(source: Study, *, moved: bool) -> list[Place]:
@@ -117,7 +122,7 @@ def _safe_paths(tables: Sequence[SourceTable], people: Sequence[str], moved: boo
 def _without_dates(table: SourceTable, fewest: int, moved: bool) -> str:
     """The table's path without its suffix, and without a date that is one person's or that would undo a shift."""
     *folders, name = table.pattern.split("/")
-    path = "/".join([*map(files.without_zip, folders), files.stem(name) or "data"])
+    path = "/".join([*map(files.without_zip, folders), files.stem(name) or plain_stem(table.step)])
     if table.tab:
         path += "_" + PERSON_MARK.join(map(path_part, table.tab.split(PERSON_MARK)))
     is_brief = table.first is not None and table.last is not None and table.last - table.first <= _BRIEF

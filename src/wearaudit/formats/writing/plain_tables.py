@@ -16,18 +16,26 @@ _LARGEST_EXACT = 2**53
 Laid = tuple[File, pl.DataFrame]  # the file's path has no suffix yet
 
 
+def plain_stem(step: int | None) -> str:
+    """The name of a table of this resolution, or of people."""
+    if step is None:
+        return "people"
+    return {DAY: "daily", HOUR: "hourly"}.get(step) or "by_" + Table(pl.DataFrame(), step).resolution.replace(
+        " ", "_"
+    )
+
+
 def plain_table(table: Table, *, dated: bool) -> Laid:
-    stem = {DAY: "daily", HOUR: "hourly"}.get(table.step) or "by_" + table.resolution.replace(" ", "_")
     frame = table.frame.sort("person", "time")
     keys = [(PERSON, frame["person"]), *time_columns(frame["time"], table.step, dated=dated)]
     columns = [*keys, *_values(frame, table.measures, "measure", [field.header for field, _ in keys])]
-    return assemble(File(stem, "table", (), table.step), columns)
+    return assemble(File(plain_stem(table.step), "table", (), table.step), columns)
 
 
 def plain_people(attributes: pl.DataFrame) -> Laid:
     frame = attributes.sort("person")
     columns = [(PERSON, frame["person"]), *_values(frame, frame.columns[1:], "attribute", ["person"])]
-    return assemble(File("people", "people", ()), columns)
+    return assemble(File(plain_stem(None), "people", ()), columns)
 
 
 def time_columns(time: pl.Series, step: int, *, dated: bool) -> list[Cells]:

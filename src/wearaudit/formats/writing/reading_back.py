@@ -67,7 +67,8 @@ def read_tables(folder: Path, tables: Sequence[File], others: Collection[str]) -
             "codebook": _codebook(tables, Path(aids)),
             "date_order": _date_order(tables),
         }
-        study = _read_beside([folder / file.path for file in tables], others, options)
+        described = others if any(file.kind == "people" for file in tables) else ()
+        study = _read_beside([folder / file.path for file in tables], described, options)
     fields = {
         field.header: field for file in tables for field in (*file.fields, *file.variables) if field.name
     }

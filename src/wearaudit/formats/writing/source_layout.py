@@ -8,10 +8,12 @@ import polars as pl
 
 from wearaudit.data.account import PERSON_MARK, SourceTable
 from wearaudit.data.study import Study, Table
+from wearaudit.formats.tables.path_groups import NAME as FILE_GROUP
 from wearaudit.formats.writing import plain_tables, reshaping
-from wearaudit.formats.writing.allotting import Origins, allot, find_origins, splits_by_time
+from wearaudit.formats.writing.allotting import allot, splits_by_time
 from wearaudit.formats.writing.cells import VISIT, dialect_of, in_columns
 from wearaudit.formats.writing.files import Cells, Field, File
+from wearaudit.formats.writing.origins import Origins, find_origins
 from wearaudit.formats.writing.paths import path_part
 from wearaudit.formats.writing.places import Place, find_places
 from wearaudit.formats.writing.plain_tables import Laid, assemble
@@ -54,6 +56,8 @@ def lay_out(release: Study, source: Study, key: pl.DataFrame | None, *, dated: b
         for place, rows in zip(here, allot(people, here, origins, dated=dated), strict=True):
             by_path[place.path].append((place, _with_visits(people.filter(rows), place.table)))
         placed = {name for found in by_path.values() for place, _ in found for name in place.names}
+        if origins.splitting and not origins.arbitrary:
+            placed.add(FILE_GROUP)
         if rest := [name for name in people.columns[1:] if name not in placed]:
             plain.append(plain_tables.plain_people(people.select("person", *rest)))
 
@@ -81,7 +85,7 @@ def _with_attributes(
         release.attributes.select("person", *wanted), on="person", how="left", maintain_order="left"
     )
     original = next((table.frame for table in source.tables if table.step == place.table.step), None)
-    if not origins.real or original is None:
+    if not origins.people or original is None:
         return rows
     gapped = [name for name in wanted if name in original.columns and original[name].has_nulls()]
     true = pl.DataFrame([rows["person"].replace(origins.people), origins.true_times(rows)])
