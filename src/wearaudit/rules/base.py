@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import SupportsInt
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Rows:
     def are_evidence(self, chosen: Bools, fewest_rows: int = FEWEST_ROWS) -> bool:
         """Whether the chosen rows are many enough, and from enough people, to show a rule."""
         record = self.record[chosen]
-        return len(record) >= fewest_rows and np.count_nonzero(np.diff(record)) + 1 >= FEWEST_HOLDERS
+        return len(record) >= fewest_rows and int(np.count_nonzero(np.diff(record))) + 1 >= FEWEST_HOLDERS
 
     def rounding(self, column: int) -> float:
         """The most by which rounding can have moved a value of this column."""
@@ -73,8 +74,8 @@ class Rule:
         raise NotImplementedError
 
 
-def few_exceptions(exceptions: int, tested: int) -> bool:
-    return exceptions <= EXCEPTIONS * tested
+def few_exceptions(exceptions: SupportsInt, tested: SupportsInt) -> bool:
+    return int(exceptions) <= EXCEPTIONS * int(tested)
 
 
 def listed(names: Sequence[str], columns: Sequence[int]) -> str:

@@ -80,7 +80,7 @@ def find_ceilings(rows: Rows, orders: Sequence[Order]) -> Iterator[Ceiling]:
 def _filled(rows: Rows, candidates: list[int], whole: int | None, constant: float) -> Ceiling | None:
     """Add each candidate that still fits and is nearly always there, and see whether they fill the whole."""
     limit = np.full(len(rows.values), float(constant)) if whole is None else rows.values[:, whole]
-    total, parts, tolerance = np.zeros(len(limit)), [], 1e-9
+    total, parts, tolerance = np.zeros(len(limit)), list[int](), 1e-9
     for part in candidates:
         more = total + rows.values[:, part]
         rounding = rows.rounding(part) if rows.columns[part].decimals else 0

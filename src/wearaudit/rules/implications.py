@@ -81,7 +81,7 @@ class MissingTogether(Rule):
 
     def broken(self, rows: Rows) -> Bools:
         missing = np.isnan(rows.values[:, self.columns])
-        return missing.any(axis=1) & ~missing.all(axis=1)
+        return np.asarray(missing.any(axis=1) & ~missing.all(axis=1))
 
     def repair(self, rows: Rows, domains: Sequence[Domain]) -> None:
         """Which values are missing has to be right beforehand."""

@@ -142,11 +142,11 @@ def _comparison_of(rows: Rows, probes: Floats, flag: int, numbers: list[int]) ->
     hits = np.minimum((raised & (first > second)).sum(axis=0), (~raised & (first < second)).sum(axis=0))
     for i, j in np.argwhere((misses <= 1) & (hits >= 3)):
         columns = (flag, numbers[i], numbers[j])
-        both = rows.present[:, columns].all(axis=1)
-        for edge in (0.0, 1e-12):
-            rule = Comparison(columns, (edge,), (low, high))
-            if rows.are_evidence(both) and _holds(rule, rows, both):
-                return rule
+        both = np.asarray(rows.present[:, columns].all(axis=1))
+        at_least, above = (Comparison(columns, (edge,), (low, high)) for edge in (0.0, 1e-12))
+        rule = min(at_least, above, key=lambda rule: np.count_nonzero(rule.broken(rows)))
+        if rows.are_evidence(both) and _holds(rule, rows, both):
+            return rule
     return None
 
 

@@ -16,9 +16,11 @@ from wearaudit.protections.synthesis.levels import LevelFit
 from wearaudit.protections.synthesis.series import ratio, row_squares
 from wearaudit.protections.synthesis.targets import Targets
 
-ROUNDS = 12
+ROUNDS, PATIENCE = 12, 3  # more gained under 0.01 in estimates inside their intervals, on three public sets
 CLOSE = 0.15  # the root mean square miss, in standard errors, that adds only 1% to an estimate's error
 LEAST_SLOPE = 0.3  # about that of a flag that is raised once in a hundred days
+TOO_ROUGH = 1.1  # times the study's variance from one day to the next
+MOST_SMOOTHING = 2.0  # of a difference between days, evened out in one round, a third at a time
 LONGEST_STEP = 1.0  # for one Gaussian value in one round
 
 # From Gaussians (variables x rows) to a table, and the variables as that table has them.
@@ -32,13 +34,18 @@ def calibrated(
     slopes: Floats,
     smooth: Bools,
     rng: np.random.Generator,
+    pace: float = 1.0,
 ) -> Floats:
-    """The best table found. Only `smooth` variables can differ between people in spread apart from level."""
+    """The best table found. Only `smooth` variables can differ between people in spread apart from level.
+
+    A `pace` under 1 shortens the steps within people.
+    """
     slopes = np.clip(slopes, LEAST_SLOPE, 1).astype(np.float32)
     latent = first_draw(design, targets, slopes, rng)
     level_fit, deviation_fit = LevelFit(design, targets), DeviationFit(design, targets)
     level_gain, deviation_gain = _Gain(len(slopes)), _Gain(len(slopes))
     best, least = np.empty(0), np.inf
+    stale = 0
     for _ in range(ROUNDS):
         latent.normalise(design)
         table, values = realise(design.series.spread_out(latent.levels) + latent.deviations)
@@ -47,13 +54,15 @@ def calibrated(
         move = levels - split.levels
         latent.levels += _limited(move * (level_gain.after(move) * split.between / slopes)[:, None])
         if design.series.repeated:
-            move, misses, within_loss = deviation_fit.step(split)
-            move *= (deviation_gain.after(misses) * split.within / slopes)[:, None]
-            latent.deviations += _limited(move)
-            loss += within_loss + _rescale(latent, design, split, targets, smooth)
+            step = deviation_fit.step(split)
+            gain = pace * deviation_gain.after(step.misses) * split.within / slopes
+            latent.deviations += _limited(step.move * gain[:, None])
+            _smooth(latent, design, step.memory, targets.memory)
+            loss += step.loss + _rescale(latent, design, split, targets, smooth)
+        stale = 0 if loss < 0.97 * least else stale + 1
         if loss < least:
             best, least = table, loss
-        if loss < CLOSE**2:
+        if loss < CLOSE**2 or stale == PATIENCE:
             break
     return best
 
@@ -87,3 +96,17 @@ def _rescale(latent: Latent, design: Design, split: Split, targets: Targets, smo
     latent.deviations *= design.series.spread_out(factors.astype(np.float32))
     # The log of a ratio of variances among n people has a standard error of about the root of 2 / n.
     return float(np.mean(np.square(np.log(odds).clip(-1, 1))) * design.series.records / 8)
+
+
+def _smooth(latent: Latent, design: Design, found: Floats, wanted: Floats) -> None:
+    """Draw series that are too rough toward their neighbouring days, which a regression does only slowly."""
+    roughness = np.nan_to_num((1.005 - found) / (1.005 - wanted), nan=1)
+    for j in np.flatnonzero(roughness > TOO_ROUGH):
+        series = latent.deviations[j]
+        joined = design.series.adjacent & design.present[j, 1:] & design.present[j, :-1]
+        strength = min((roughness[j] - 1) / 4, MOST_SMOOTHING)
+        passes = int(np.ceil(3 * strength))
+        for _ in range(passes):
+            flow = np.where(joined, np.diff(series), 0) * (strength / passes)
+            series[:-1] += flow
+            series[1:] -= flow

@@ -9,6 +9,7 @@ from wearaudit.data.panel import Column, Panel
 from wearaudit.protections.synthesis.calendars import Calendars, usual_step
 from wearaudit.protections.synthesis.covariates import Timing
 from wearaudit.protections.synthesis.dial import Dial
+from wearaudit.protections.synthesis.finer import FinerModel
 from wearaudit.protections.synthesis.patterns import find_patterns
 from wearaudit.protections.synthesis.people import draw_people
 from wearaudit.protections.synthesis.series import Series
@@ -35,6 +36,13 @@ class Batch:
 
 def synthesise(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
     """As many synthetic records as the panel has, of which none stands for any one of them."""
+    if not panel.finer:
+        return _by_day(panel, dial, rng)
+    finer = FinerModel(panel, dial)
+    return finer.draw(_by_day(finer.extended_panel(), dial, rng), rng)
+
+
+def _by_day(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
     count = max(min(panel.records // max(BATCH_PEOPLE, 20 * dial.fewest), len(panel.day) // BATCH_ROWS), 1)
     dial = replace(dial, batches=count)
     batches = [
@@ -92,9 +100,7 @@ def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> 
         return np.vstack([has[:, series.record], *(~np.isnan(values[j]) for j in settled.constants)])
 
     timing = Timing(series, dated=panel.dated)
-    old = dict(enumerate(source.rows.values.T)) | {
-        j: values[record] for j, values in settled.constants.items()
-    }
+    old = settled.values(parts[1], series)
     study = timing.context(series, drawn.study, settled.periods(old), facts(series, has, old))
     new_series = calendars.draw(new_calendars, rng)
     given = settled.values(new_settled, new_series)
@@ -106,7 +112,10 @@ def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> 
     kept = rule_phrases(days.rules, panel.names) + rule_phrases(
         drawn.drawn.rules, [column.name for column in columns]
     )
-    kept += [(f"{panel.names[j]} goes through its phases in order", "") for j in settled.phases]
+    kept += [
+        (f"{panel.names[j]} goes through its phases in order", "") for j in settled.phases if panel.names[j]
+    ]
+    kept += [(f"{name} keeps its steps", "") for name in source.stepped()]
     shrunk = [
         (f"{first} {how}", second)
         for table in (days, drawn.drawn)

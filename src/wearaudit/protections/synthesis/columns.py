@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from wearaudit.data.arrays import Bools, Floats, Ints
 from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.domains import Releasable
-from wearaudit.protections.synthesis.marginals import Marginal
+from wearaudit.protections.synthesis.marginals import Marginal, shifted
 from wearaudit.protections.synthesis.strata import Stratifier, strata_of
 
 STICKY = (
@@ -67,7 +67,7 @@ class ColumnModel:
     def __init__(
         self, values: Floats, encoding: Encoding, limits: Releasable, stratifier: Stratifier
     ) -> None:
-        """The values are those of the stratifier's rows, within the column's limits."""
+        """The values are those of the stratifier's rows."""
         self.encoding, self.limits = encoding, limits
         views = encoding.variables(values)
         if not encoding.groups and 0 in limits.shared and limits.domain.allowed is None:
@@ -98,18 +98,20 @@ class ColumnModel:
             strata.append(Stratum(rows, pool if self.encoding.count else rng.permutation(pool), carried))
         return strata
 
-    def fill(self, values: Floats, latent: Floats, strata: list[Stratum]) -> None:
-        """Write the column's `values`, given the Gaussians of its variables."""
+    def fill(self, values: Floats, latent: Floats, strata: list[Stratum], shift: float) -> None:
+        """Write the column's `values`, given the Gaussians of its variables. A number is moved by `shift`."""
         for stratum in strata:
+            rows = stratum.rows
             if not self.encoding.count:
-                values[stratum.rows] = stratum.pool
+                values[rows] = stratum.pool
             elif self.encoding.groups:
                 self._fill_levels(values, latent, stratum)
-            elif stratum.carried is None:
-                values[stratum.rows[np.argsort(latent[0, stratum.rows])]] = stratum.pool
             else:
-                values[stratum.rows[np.argsort(latent[0, stratum.rows[stratum.carried]])]] = stratum.pool
-                values[stratum.rows] = values[stratum.rows[stratum.carried]]
+                pool = shifted(stratum.pool, len(rows), shift) if shift else stratum.pool
+                sources = rows if stratum.carried is None else rows[stratum.carried]
+                values[rows[np.argsort(latent[0, sources])]] = pool
+                if stratum.carried is not None:
+                    values[rows] = values[sources]
 
     def slopes(self, strata: list[Stratum]) -> Floats:
         """How far each variable moves, on average, when its Gaussian moves by 1."""
@@ -118,6 +120,13 @@ class ColumnModel:
             scores = ndtri((np.arange(len(stratum.pool)) + 0.5) / len(stratum.pool))
             total += np.sort(self.encoding.variables(stratum.pool), axis=1) @ scores
         return total / max(sum(len(stratum.pool) for stratum in strata), 1)
+
+    def totals(self, strata: list[Stratum]) -> Floats:
+        """The sum of each variable over the release, before any repair."""
+        return sum(
+            (self.encoding.variables(stratum.pool).sum(axis=1) for stratum in strata),
+            np.zeros(self.encoding.count),
+        )
 
     def _fill_levels(self, values: Floats, latent: Floats, stratum: Stratum) -> None:
         """From the rarest flag on, each takes the rows that are left with its highest Gaussians."""

@@ -41,6 +41,20 @@ class Pairs:
     def correlations(self, values: Floats, partners: Floats) -> Floats:
         return correlation(self.moments(values, partners))
 
+    def ascent(self, weights: Floats, moments: Floats, values: Floats, partners: Floats) -> Floats:
+        """For each variable, the weighted sum over partners of the direction that raises their correlation.
+
+        That direction is the partner less its regression on the variable, over the rows that have both.
+        """
+        mean, partner_mean, variance, _, covariance = centred_moments(moments)
+        weights = np.where(np.isnan(weights + variance), 0, weights)
+        slopes = np.nan_to_num(weights * covariance / variance)
+        by_pattern = np.eye(len(self.partner_patterns), dtype=np.float32)[self.partner_pattern]
+        direction = weights @ partners
+        direction += ((slopes * mean - weights * partner_mean) @ by_pattern) @ self.partner_patterns
+        direction -= values * ((slopes @ by_pattern) @ self.partner_patterns)
+        return direction
+
     def estimates(self, values: Floats, partners: Floats, starts: Ints) -> tuple[Floats, Floats, Ints]:
         """Correlations, their jackknife errors, and at least how many people have each pair.
 

@@ -86,8 +86,7 @@ class Design:
         self.has_level = self.days >= fewest_days[:, None]
         has_trait = ~np.isnan(context.personal.values)
         self.traits = standardised(np.nan_to_num(context.personal.values), has_trait)[0]
-        self.level_partners_present = np.vstack([self.has_level, has_trait])
-        self.between = Pairs(self.has_level, self.level_partners_present)
+        self.between = Pairs(self.has_level, np.vstack([self.has_level, has_trait]))
         always = np.ones(context.daily.values.shape, bool)
         self.daily = standardised(context.daily.values, always)[0]
         self.within = Pairs(present, self.series.with_neighbours(present, always))

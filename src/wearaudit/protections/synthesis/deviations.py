@@ -1,49 +1,64 @@
 """Moving each day's values, by a regression on that day and its neighbours, toward the targets within people."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from wearaudit.data.arrays import Floats
+from wearaudit.protections.synthesis.correlations import centred_moments, correlation
 from wearaudit.protections.synthesis.design import Design, Split
 from wearaudit.protections.synthesis.series import ratio
 from wearaudit.protections.synthesis.targets import Targets
 
-RIDGE = 0.05  # keeps a step small where partners are nearly the same
-GRAM_ROWS = 1_500  # are enough for the direction of a step, which later steps correct
-LEAST_ERROR = 0.01
+RIDGE = 1.0  # keeps a step short where partners are nearly the same; at 0.3 and under, wide tables diverged
+GRAM_ROWS = 2_500  # are enough for the direction of a step, which later steps correct
+LEAST_ERROR, FARTHEST = 0.01, 3  # so that no one pair decides which round was the best
+
+
+@dataclass(frozen=True)
+class Step:
+    """A `move` of the standardised deviations, and the `misses` that it answers, with their mean square as `loss`.
+
+    `memory` is each variable's correlation with itself on the next day, before the move.
+    """
+
+    move: Floats
+    misses: Floats
+    memory: Floats
+    loss: float
 
 
 class DeviationFit:
-    """Newton's method: adding b'Z to a variable changes its covariances with the partners Z by ZZ'b."""
+    """Nearly Newton's method: adding b'Z to a variable changes its covariances with the partners Z by ZZ'b."""
 
     def __init__(self, design: Design, targets: Targets) -> None:
         self.design, self.targets = design, targets
-        count = len(targets.terms)
-        self.reach = ratio(design.within.counts, design.rows[:, None]).astype(np.float32)
-        self.reach[:, : 3 * count] /= 2  # the partner moves too
-        self.inverses: list[Floats] = []
+        # Both of a pair move, the rougher the more, since a smooth series that follows a rough one turns rough.
+        roughness = 1.01 - np.nan_to_num(targets.memory)
+        self.shares = np.ones_like(targets.within.values)
+        self.shares[:, : 3 * len(roughness)] = np.tile(
+            roughness[:, None] / (roughness[:, None] + roughness), 3
+        )
 
-    def step(self, split: Split) -> tuple[Floats, Floats, float]:
-        """The change in the standardised deviations, the misses that it answers, and their mean square."""
+    def step(self, split: Split) -> Step:
         pairs = self.design.within
         partners = self.design.day_partners(split)
-        if not self.inverses:
-            self.inverses = [_inverse_gram(partners, np.flatnonzero(rows)) for rows in pairs.patterns]
-        misses = np.nan_to_num(self.targets.within.values - pairs.correlations(split.deviations, partners))
-        wanted = misses * self.reach
-        weights = np.empty_like(wanted)
-        for pattern, inverse in enumerate(self.inverses):
-            weights[pairs.pattern == pattern] = wanted[pairs.pattern == pattern] @ inverse
-        loss = np.mean(np.square(misses / np.fmax(self.targets.within.errors, LEAST_ERROR)))
-        return weights @ partners, wanted, float(loss)
+        moments = pairs.moments(split.deviations, partners)
+        found = correlation(moments)
+        misses = np.nan_to_num(self.targets.within.values - found)
+        loss = np.mean(
+            np.minimum(np.abs(misses / np.fmax(self.targets.within.errors, LEAST_ERROR)), FARTHEST) ** 2
+        )
+        misses = misses * self.shares
+        variance, partner_variance = centred_moments(moments)[2:4]
+        weights = (misses @ _inverse_gram(partners)) * np.sqrt(variance / partner_variance)
+        weights[np.isnan(self.targets.within.values)] = 0
+        move = pairs.ascent(weights, moments, split.deviations, partners)
+        return Step(move, misses, np.diagonal(found, 2 * len(found)), float(loss))
 
 
-def _inverse_gram(partners: Floats, rows: np.ndarray) -> Floats:
-    gram = np.zeros((len(partners), len(partners)), np.float32)
-    if len(rows):
-        sample = partners[:, rows[:: len(rows) // GRAM_ROWS + 1]]
-        gram = sample @ sample.T / sample.shape[1]
-        # A sample may miss a rare event, and the step toward it would then be far too long.
-        everywhere = np.einsum("ij,ij->i", partners, partners) / partners.shape[1]
-        gram[np.diag_indices_from(gram)] = np.maximum(np.diag(gram), everywhere / 2)
-    gram[np.diag_indices_from(gram)] += RIDGE * np.diag(gram) + RIDGE / 5
-    return np.linalg.inv(gram)
+def _inverse_gram(partners: Floats) -> Floats:
+    sample = partners[:, :: partners.shape[1] // GRAM_ROWS + 1]
+    gram = sample @ sample.T
+    scale = np.sqrt(np.diag(gram))
+    return np.linalg.inv(ratio(gram, np.outer(scale, scale)) + RIDGE * np.eye(len(gram), dtype=np.float32))

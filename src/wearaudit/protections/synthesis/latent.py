@@ -11,11 +11,12 @@ from wearaudit.protections.synthesis.design import Design, standardised
 from wearaudit.protections.synthesis.series import ratio, row_squares
 from wearaudit.protections.synthesis.targets import LONG_LAG, Targets
 
-DRIFT = 0.98  # the day-to-day memory of the slow part of a series, which then turns over in about seven weeks
-# The mixtures of a slow and a fast part, among which each variable takes the nearest.
-SLOW_SHARES, FAST_MEMORIES = (
-    grid.ravel() for grid in np.meshgrid(np.linspace(0, 1, 21), np.sin(np.linspace(-0.5, 1.4, 30)))
+# A series is a mixture of a fast autoregression and a slow, smooth drift. Each variable takes the nearest of these.
+SLOW_SHARES, FAST_MEMORIES, DRIFTS = (
+    grid.ravel()
+    for grid in np.meshgrid(1 - np.linspace(0, 1, 21) ** 2, np.sin(np.linspace(-0.5, 1.2, 18)), [0.9, 0.97])
 )
+ROUGH = 1e-3  # a difference from perfect memory that no longer matters
 LEAST_EIGENVALUE = 0.02  # so that the draw has some of every direction, for the calibration to work with
 
 
@@ -39,23 +40,24 @@ class Latent:
 def first_draw(design: Design, targets: Targets, slopes: Floats, rng: np.random.Generator) -> Latent:
     """`slopes` say how closely each variable follows its Gaussian: less where it is skewed or has few values."""
     series, count = design.series, len(slopes)
-    own = np.arange(count)
-    root = _root(_before_ranking(targets.between.values[:, :count], np.outer(slopes, slopes)))
+    root = correlating(_before_ranking(targets.between.values[:, :count], np.outer(slopes, slopes)))
     levels = standardised(root @ rng.standard_normal((count, series.records), np.float32), design.days > 0)[0]
     if not series.repeated:
         return Latent(levels, np.zeros(design.present.shape, np.float32))
-    root = _root(_before_ranking(targets.within.values[:, :count], np.outer(slopes, slopes)))
+    root = correlating(_before_ranking(targets.within.values[:, :count], np.outer(slopes, slopes)))
     fast, slow = root @ rng.standard_normal((2, count, len(series.record)), np.float32)
-    memory = _before_ranking(targets.within.values[own, 2 * count + own], slopes**2)
+    memory = _before_ranking(targets.memory, slopes**2)
     long_memory = _before_ranking(targets.long_memory, slopes**2)
     next_day, next_week = _memories(int(np.average(series.counts, weights=series.counts)))
-    for j in own:
-        misses = np.abs(next_day - np.nan_to_num(memory[j]))
-        misses += 0.01 * SLOW_SHARES if np.isnan(long_memory[j]) else 0.3 * np.abs(next_week - long_memory[j])
+    for j in range(count):
+        misses = np.abs(np.log((1 + ROUGH - next_day) / (1 + ROUGH - np.nan_to_num(memory[j]))))
+        misses += 0.05 * SLOW_SHARES if np.isnan(long_memory[j]) else np.abs(next_week - long_memory[j])
         best = np.argmin(misses)
-        fast[j] = np.sqrt(1 - SLOW_SHARES[best]) * _remembering(fast[j], FAST_MEMORIES[best])
+        fast[j] = np.sqrt(1 - SLOW_SHARES[best]) * remembering(fast[j], FAST_MEMORIES[best])
         if SLOW_SHARES[best]:
-            fast[j] += np.sqrt(SLOW_SHARES[best]) * _remembering(slow[j], DRIFT)
+            drift = DRIFTS[best]
+            twice = remembering(remembering(slow[j], drift), drift) * np.sqrt((1 - drift**2) / (1 + drift**2))
+            fast[j] += np.sqrt(SLOW_SHARES[best]) * twice
     deviations = design.split(fast * design.present).deviations
     share = _before_ranking(targets.share_between, slopes**2)[:, None].astype(np.float32)
     return Latent(np.sqrt(share) * levels, np.sqrt(1 - share) * deviations)
@@ -67,7 +69,7 @@ def _before_ranking(correlation: Floats, attenuation: Floats) -> Floats:
     return np.sign(correlation) * np.minimum(size / attenuation, np.sin(np.pi / 2 * size))
 
 
-def _root(correlations: Floats) -> Floats:
+def correlating(correlations: Floats) -> Floats:
     """A matrix that gives independent Gaussians nearly these correlations, which need not be consistent."""
     complete = np.nan_to_num(correlations).astype(float)
     np.fill_diagonal(complete, 1)
@@ -76,7 +78,7 @@ def _root(correlations: Floats) -> Floats:
     return (root / np.linalg.norm(root, axis=1, keepdims=True)).astype(np.float32)
 
 
-def _remembering(shocks: Floats, memory: float) -> Floats:
+def remembering(shocks: Floats, memory: float) -> Floats:
     """An autoregression of unit variance. It runs on from one record into the next, which does no harm."""
     with import_lock():
         from scipy.signal import lfilter
@@ -87,9 +89,10 @@ def _remembering(shocks: Floats, memory: float) -> Floats:
 @lru_cache(maxsize=64)
 def _memories(days: int) -> tuple[Floats, Floats]:
     """Each mixture's correlation with the next day and after `LONG_LAG`, once a series this long is centred."""
-    days = max(days, 2)
+    days = min(max(days, 2), 400)
     lags = np.arange(max(days, LONG_LAG + 1))[:, None]
-    memory = SLOW_SHARES * DRIFT**lags + (1 - SLOW_SHARES) * FAST_MEMORIES**lags
+    drift = (1 + lags * (1 - DRIFTS**2) / (1 + DRIFTS**2)) * DRIFTS**lags
+    memory = SLOW_SHARES * drift + (1 - SLOW_SHARES) * FAST_MEMORIES**lags
     variance_of_mean = (2 * ((days - lags[:days]) * memory[:days]).sum(axis=0) - days) / days**2
     next_day, next_week = (memory[[1, LONG_LAG]] - variance_of_mean) / (1 - variance_of_mean)
     return next_day, next_week

@@ -26,7 +26,6 @@ class LevelFit:
         self.weights = np.nan_to_num(np.where(targets.between.held, HELD, priority) / errors**2).astype(
             np.float32
         )
-        self.has_partner = design.level_partners_present.astype(np.float32)
 
     def improved(self, levels: Floats) -> tuple[Floats, float]:
         """Better levels, by gradient steps of Barzilai and Borwein's length; and the mean squared miss before."""
@@ -50,15 +49,10 @@ class LevelFit:
         """The weighted sum of squared misses, and its gradient."""
         partners = self.design.level_partners(levels)
         moments = self.design.between.moments(levels, partners)
-        mean, partner_mean, variance, partner_variance, covariance = centred_moments(moments)
+        _, _, variance, partner_variance, covariance = centred_moments(moments)
         scale = np.sqrt(variance * partner_variance)
-        found = covariance / scale
-        miss = found - self.wanted
-        usable = ~np.isnan(miss)
-        pull = 2 * self.weights * miss / np.maximum(moments[0], 1)
+        miss = covariance / scale - self.wanted
+        pull = 2 * self.weights * miss / (np.maximum(moments[0], 1) * scale)
         pull[:, : len(levels)] *= 2  # such a pair is in the sum twice
-        toward = np.where(usable, pull / scale, 0)
-        away = np.where(usable, pull * found / variance, 0)
-        gradient = toward @ partners + (away * mean - toward * partner_mean) @ self.has_partner
-        gradient -= levels * (away @ self.has_partner)
-        return float((self.weights * miss**2).sum(where=usable)), gradient * self.design.has_level
+        gradient = self.design.between.ascent(pull, moments, levels, partners)
+        return float(np.nansum(self.weights * miss**2)), gradient * self.design.has_level

@@ -5,6 +5,8 @@ from scipy.special import ndtr, ndtri
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.protections.synthesis.domains import Releasable
+from wearaudit.protections.synthesis.series import ratio
+from wearaudit.rules.grids import Domain
 
 SPIKE = 0.02  # a shared value with this share of the rows keeps just that share, as zeros do
 BIN_EDGES = ndtr(np.linspace(-3, 3, 25))  # narrow in the tails, where the shape changes fastest
@@ -15,19 +17,21 @@ class Marginal:
     """Spikes at common values, and between them a curve through the means of bins of at least `fewest` people."""
 
     def __init__(self, values: Floats, person: Ints, limits: Releasable, fewest: int) -> None:
-        """The values must be present, and within the column's limits."""
+        """The values must be present. What capping takes from their mean is made up within the limits."""
         self.domain = domain = limits.domain
-        if domain.allowed is not None:
-            values = domain.nearest(values)
         order = np.argsort(values)
-        values, person = values[order], person[order]
+        uncapped, person = values[order], person[order]
+        values = (
+            uncapped.clip(domain.low, domain.high) if domain.allowed is None else domain.nearest(uncapped)
+        )
         counts = np.searchsorted(values, limits.shared, "right") - np.searchsorted(values, limits.shared)
         spiked = counts > 0 if domain.allowed is not None else counts >= SPIKE * len(values)
         self.spikes, self.shares = limits.shared[spiked], counts[spiked] / len(values)
         rest = ~np.isin(values, self.spikes)
-        self.places, self.knots = _curve(values[rest], person[rest], fewest, domain.low, domain.high)
-        if len(self.spikes) and not len(self.knots):
-            self.shares = self.shares / self.shares.sum()
+        self.places, self.knots = np.empty(0), np.empty(0)
+        if rest.any():
+            self.places, knots = _curve(values[rest], person[rest], fewest, domain)
+            self.knots = _with_mean(self.places, knots, uncapped[rest].mean(), domain)
 
     def pool(self, count: int, shift: float, rng: np.random.Generator) -> Floats:
         """So many values in order, evenly through the distribution, which is first moved by `shift` normal scores."""
@@ -38,32 +42,42 @@ class Marginal:
             rest = fine - len(quantiles)
             curve = np.interp((np.arange(rest) + rng.random(rest)) / max(rest, 1), self.places, self.knots)
             quantiles = np.sort(np.concatenate([quantiles, curve]))
-        places = (np.arange(count) + 0.5) / count
-        if shift:
-            places = ndtr(ndtri(places) + shift)
-        return self.domain.nearest(quantiles[np.minimum((places * fine).astype(int), fine - 1)])
+        return self.domain.nearest(shifted(quantiles, count, shift))
 
 
-def _curve(values: Floats, person: Ints, fewest: int, low: float, high: float) -> tuple[Floats, Floats]:
-    """The places and knots of a quantile function with the sorted values' mean."""
-    if not len(values):
-        return np.empty(0), np.empty(0)
+def shifted(quantiles: Floats, count: int, shift: float) -> Floats:
+    """So many of the sorted quantiles, evenly spaced but for a shift in normal scores."""
+    places = (np.arange(count) + 0.5) / count
+    if shift:
+        places = ndtr(ndtri(places) + shift)
+    return quantiles[np.minimum((places * len(quantiles)).astype(int), len(quantiles) - 1)]
+
+
+def _curve(values: Floats, person: Ints, fewest: int, domain: Domain) -> tuple[Floats, Floats]:
+    """The places and knots of a quantile function for the sorted values."""
     edges = _bins(person, fewest)
     sizes = np.diff(edges)
     knots = np.add.reduceat(values, edges[:-1]) / sizes
     centres = (edges[:-1] + sizes / 2) / len(values)
     if len(knots) == 1:
-        reach = min(values.std() * np.sqrt(3), knots[0] - low, high - knots[0])
+        reach = min(values.std() * np.sqrt(3), knots[0] - domain.low, domain.high - knots[0])
         return np.array([0.0, 1.0]), knots[0] + np.array([-reach, reach])
     slopes = np.diff(knots) / np.diff(centres)
     first = max(knots[0] - slopes[0] * centres[0], values[0])
     last = min(knots[-1] + slopes[-1] * (1 - centres[-1]), values[-1])
-    places, knots = np.concatenate([[0], centres, [1]]), np.concatenate([[first], knots, [last]])
-    # Straight lines between the knots shift the mean of a skewed column a little.
-    above_first = np.trapezoid(knots, places) - first
-    if above_first > 0:
-        knots = first + (knots - first) * (values.mean() - first) / above_first
-    return places, np.clip(knots, low, high)
+    return np.concatenate([[0], centres, [1]]), np.concatenate([[first], knots, [last]])
+
+
+def _with_mean(places: Floats, knots: Floats, mean: float, domain: Domain) -> Floats:
+    """Stretch the half of the curve that lies toward the missing mean, without piling values up at the limit."""
+    lacking = mean - np.trapezoid(knots, places)
+    limit = domain.high if lacking > 0 else domain.low
+    middle = np.interp(0.5, places, knots)
+    along = ratio(np.abs(knots - middle), np.array(abs(limit - middle))) * (
+        np.sign(knots - middle) == np.sign(lacking)
+    )
+    bulge = along * (limit - knots)
+    return knots + bulge * min(float(ratio(np.abs(lacking), np.abs(np.trapezoid(bulge, places)))), 1)
 
 
 def _bins(person: Ints, fewest: int) -> Ints:

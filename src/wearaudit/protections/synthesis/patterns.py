@@ -17,6 +17,7 @@ from wearaudit.rules.base import alike
 from wearaudit.rules.implications import Implication, exclusive_pairs
 
 IDLE_COLUMNS = 2  # a zero that brings so many other zeros marks a kind of day
+PACE = 0.35  # marks force each other, so full steps chase what cannot be had, and break up their runs
 SAME_DAYS = 0.85  # two marks that share this much of their rows are one
 
 
@@ -102,7 +103,7 @@ def draw_marks(
 
     slopes = np.exp(-np.square(ndtri(shares)) / 2) / np.sqrt(2 * np.pi) / spreads
     design = Design(release, np.ones((count, length), bool), observed.fewest_days)
-    return calibrated(design, targets, realise, slopes, np.zeros(count, bool), rng) > 0
+    return calibrated(design, targets, realise, slopes, np.zeros(count, bool), rng, PACE) > 0
 
 
 def _forcing(facts: Bools, marks: Bools) -> list[list[tuple[int, bool, bool]]]:

@@ -10,10 +10,9 @@ from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.series import Series
 
 MOST_PHASES = 12
-ON_A_PATH = 0.8  # the share of people who must follow a path that several do, or the start of one
-FEWEST_DAYS = (
-    1.5  # rows in a phase, on average, if it comes round again: a column that flickers has no phases
-)
+MOVING = 0.25  # the share of people who must reach a second phase: one arm of several may be the only one
+ON_A_PATH = 0.8  # the share of those who must follow a path that several do, or the start of one
+FEWEST_DAYS = 3  # rows in a typical later phase, if a value comes round again: a passing event is no phase
 
 Path = tuple[float, ...]
 
@@ -63,12 +62,13 @@ def find_phases(values: Floats, series: Series, fewest: int) -> Phases | None:
     ]
     numbers = [next((n for n, path in enumerate(paths) if path[: len(own)] == own), -1) for own in taken]
     longest = max(map(len, paths), default=0)
-    returning = any(len(set(path)) < len(path) for path in paths)
-    if (
-        longest < 2
-        or np.mean(np.array(numbers) >= 0) < ON_A_PATH
-        or (returning and len(values) < FEWEST_DAYS * len(begins))
-    ):
+    on_path = [number >= 0 for number, path in zip(numbers, taken, strict=True) if len(path) > 1]
+    if longest < 2 or len(on_path) < MOVING * len(taken) or np.mean(on_path) < ON_A_PATH:
+        return None
+    lengths = np.diff(begins, append=len(values))[
+        np.searchsorted(begins, [run[1] for run in runs if len(run) > 1])
+    ]
+    if any(len(set(path)) < len(path) for path in paths) and np.median(lengths) < FEWEST_DAYS:
         return None
     traits = np.full((series.records, longest), np.nan)
     for run, number in zip(runs, numbers, strict=True):
@@ -76,9 +76,9 @@ def find_phases(values: Floats, series: Series, fewest: int) -> Phases | None:
             traits[record[run[0]], : len(run)] = [number, *elapsed[run[1:]]]
     usual = np.nanmedian(traits[:, 1:], axis=0).round()
     ends = series.elapsed[series.starts + series.counts - 1][:, None]
-    on_path = ~np.isnan(traits[:, :1])
+    known = ~np.isnan(traits[:, :1])
     # Those who stayed past the usual onset without moving on never do, so theirs lies beyond the study's end.
     never = np.where(ends >= usual, ends.max() + 1, usual)
-    traits[:, 1:] = np.where(np.isnan(traits[:, 1:]), np.where(on_path, never, usual), traits[:, 1:])
+    traits[:, 1:] = np.where(np.isnan(traits[:, 1:]), np.where(known, never, usual), traits[:, 1:])
     traits[:, 0] = np.nan_to_num(traits[:, 0])
     return Phases(paths, traits)

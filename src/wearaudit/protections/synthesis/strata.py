@@ -8,7 +8,7 @@ from wearaudit.data.arrays import Bools, Floats, Ints
 from wearaudit.protections.synthesis.series import Series, ratio, row_squares
 
 MOST_SPLITS = 3
-EXPLAINED = 0.1  # of a column's variance within people, or of its zeros': less is left to the correlations
+EXPLAINED = 0.07  # of a column's variance within people, or of its zeros': less is left to the correlations
 FEWEST_ROWS = 15
 
 # Each split takes the rows of one stratum in which a fact is true, and makes them the next stratum.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from wearaudit.data.arrays import Bools, Floats
 from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.calibration import calibrated
 from wearaudit.protections.synthesis.columns import ColumnModel, Encoding
+from wearaudit.protections.synthesis.decoding import Decoder
 from wearaudit.protections.synthesis.design import Context, Covariates, Design, Term
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.domains import Releasable, releasable, within_domain
@@ -16,7 +18,7 @@ from wearaudit.protections.synthesis.patterns import Patterns, draw_marks
 from wearaudit.protections.synthesis.repair import made_to_keep
 from wearaudit.protections.synthesis.strata import Stratifier
 from wearaudit.protections.synthesis.targets import Targets, find_targets, mean_errors
-from wearaudit.rules import Rows, Rule, restore
+from wearaudit.rules import Rows, Rule
 from wearaudit.rules.base import alike
 from wearaudit.rules.grids import Domain
 from wearaudit.rules.lookups import Lookup
@@ -50,6 +52,14 @@ class Source:
             return self.rows.values[:, column]
         beyond = reach * (limit.domain.high - limit.domain.low)
         return np.clip(self.rows.values[:, column], limit.domain.low - beyond, limit.domain.high + beyond)
+
+    def stepped(self) -> list[str]:
+        """The columns whose values move in larger steps than their last digit."""
+        return [
+            column.name
+            for column, limit in zip(self.rows.columns, self.limits, strict=True)
+            if limit and column.name and limit.domain.step > 1.5 * 10.0**-column.decimals
+        ]
 
     def encodings(self, chosen: Sequence[int], passive: Collection[int] = ()) -> list[Encoding]:
         """A `passive` column gets no variables."""
@@ -111,6 +121,8 @@ class TableModel:
     ) -> tuple[Floats, Targets | None]:
         source, study = self.source, self.context.knowing(self.patterns.marks)
         free = [j for j, domain in enumerate(domains) if not domain.fixed]
+        if not free:
+            return blank.values, None
         columns = [blank.columns[j] for j in free]
         labels = {
             rule.columns[0]
@@ -119,50 +131,36 @@ class TableModel:
         }
         encodings = source.encodings(free, labels)
         models = self._column_models(free, encodings, study)
-        counts = [encoding.count for encoding in encodings]
-        firsts = np.cumsum([0, *counts])
-
         found = encoded(encodings, columns, [source.capped(j, REACH) for j in free], len(study.series.record))
-        shifts = np.zeros(len(free))
-        if found.terms:
-            observed = Design(study, ~np.isnan(found.values))
-            split = observed.split(np.nan_to_num(found.values))
-            errors = mean_errors(observed, split)[firsts[:-1].clip(max=firsts[-1] - 1)]
-            shifts = self.noise * errors * rng.normal(size=len(free))
-        strata = [
-            model.strata(present[j], release.facts, blank.record, shift, rng)
-            for j, model, shift in zip(free, models, shifts, strict=True)
-        ]
-        shown = np.repeat(present[free], counts, axis=0)
-
-        def realise(latent: Floats) -> tuple[Floats, Floats]:
-            table = blank.values.copy(order="F")
-            for place, j in enumerate(free):
-                models[place].fill(table[:, j], latent[firsts[place] : firsts[place + 1]], strata[place])
-            restore(replace(blank, values=table), self.rules, domains)
-            variables = encoded(encodings, columns, [table[:, j] for j in free], len(table)).values
-            variables[~shown] = 0
-            return table, variables
-
         if not found.terms:
-            return realise(np.empty((0, len(blank.record))))[0], None
+            decoder = Decoder(blank, models, present, release.facts, np.zeros(len(free)), rng)
+            return decoder.decode(np.empty((0, len(blank.record))), self.rules, domains)[0], None
+        observed = Design(study, ~np.isnan(found.values))
+        split = observed.split(np.nan_to_num(found.values))
         targets = find_targets(observed, split, found.terms, self.dial, self.noise, rng)
-        slopes = np.concatenate([model.slopes(part) for model, part in zip(models, strata, strict=True)])
+        counts = [encoding.count for encoding in encodings]
+        errors = np.append(mean_errors(observed, split), 0)[np.cumsum([0, *counts[:-1]])]
+        decoder = Decoder(
+            blank, models, present, release.facts, self.noise * errors * rng.normal(size=len(free)), rng
+        )
+        design = Design(release, decoder.present, observed.fewest_days)
         smooth = np.repeat([not column.discrete for column in columns], counts)
-        design = Design(release, shown, observed.fewest_days)
-        return calibrated(design, targets, realise, slopes, smooth, rng), targets
+        decode = partial(decoder.decode, rules=self.rules, domains=domains)
+        return calibrated(design, targets, decode, decoder.slopes, smooth, rng), targets
 
-    def _column_models(self, free: list[int], encodings: list[Encoding], study: Context) -> list[ColumnModel]:
+    def _column_models(
+        self, free: list[int], encodings: list[Encoding], study: Context
+    ) -> dict[int, ColumnModel]:
         present = self.source.rows.present[:, free]
         leaders, group = alike(present)
         stratifiers = [
             Stratifier(study.series, study.facts, np.flatnonzero(present[:, j]), self.dial.fewest)
             for j in leaders
         ]
-        models = []
+        models = {}
         for place, j in enumerate(free):
             limit = self.source.limits[j]
             assert limit is not None
-            values = self.source.capped(j)[present[:, place]]
-            models.append(ColumnModel(values, encodings[place], limit, stratifiers[group[place]]))
+            values = self.source.capped(j, REACH)[present[:, place]]
+            models[j] = ColumnModel(values, encodings[place], limit, stratifiers[group[place]])
         return models

@@ -39,6 +39,11 @@ class Targets:
     unevenness: Floats
     long_memory: Floats
 
+    @property
+    def memory(self) -> Floats:
+        """Each variable's correlation with itself on the next day."""
+        return np.diagonal(self.within.values, 2 * len(self.terms))[: len(self.terms)]
+
     def shrunk(self) -> Iterator[tuple[str, str, str]]:
         """The associations that the release shows as zero: a column, how, and with what."""
         count = len(self.terms)
