@@ -34,5 +34,5 @@ $(VENV)/developing: $(VENV)/installed
 
 # Needs uv.
 pins:
-	uv pip compile pyproject.toml --group dev --extra cluster --extra devices --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --group dev --extra cluster --extra devices --extra physionet --extra statistics --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements-dev.txt

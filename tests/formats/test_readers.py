@@ -3,12 +3,13 @@
 import io
 import json
 import pickle
+import sqlite3
 import struct
 import sys
 import tempfile
 import zipfile
-from contextlib import suppress
-from datetime import UTC, datetime, time
+from contextlib import closing, suppress
+from datetime import UTC, datetime, time, timedelta
 from functools import cache, reduce
 from operator import xor
 from pathlib import Path
@@ -24,6 +25,7 @@ from hypothesis import strategies as st
 
 import wearaudit
 from wearaudit.data.errors import InputError
+from wearaudit.data.study import DAY
 from wearaudit.formats import read
 from wearaudit.formats.registry import READERS
 
@@ -36,8 +38,9 @@ def acceleration(seed):
     return np.random.default_rng(seed).integers(-9, 9, (SAMPLES, 3)) / 64 + [0, 0, 1]
 
 
-def steps(seed):
-    return [(BEGIN.replace(minute=minute, tzinfo=None), 100 * seed + minute) for minute in range(3)]
+def steps(seed, step=60):
+    first = BEGIN.replace(hour=0 if step == DAY else 10, tzinfo=None)
+    return [(first + timedelta(seconds=step * row), 100 * seed + row) for row in range(3)]
 
 
 def lines(rows):
@@ -180,7 +183,143 @@ def takeout(seed):
     )
 
 
+def labfront(seed):
+    rows = lines(
+        (f"{t.isoformat()}.000+01:00", START * 1000 + t.minute * 60_000, n, SECRET) for t, n in steps(seed)
+    )
+    return "garmin-device-step/000000_garmin-device-step.csv", (
+        "Header Length,5\nPowered by Labfront\nDocumentation,none\nprojectId,participantId,participantInsignia\n"
+        f"a1,b{seed}c3d4,P0{seed}\n\nisoDate,unixTimestampInMs,steps,by\n{rows}"
+    )
+
+
+def radar(seed, raw=False):
+    key, header = ("study", f"P0{seed}", SECRET), "key.projectId,key.userId,key.sourceId,value.time,"
+    if raw:
+        rows = [(*key, START + i / RATE, *sample) for i, sample in enumerate(acceleration(seed))]
+        return (
+            "android_phone_acceleration/20240130_1000.csv",
+            f"{header}value.x,value.y,value.z\n{lines(rows)}",
+        )
+    rows = [(*key, START + 60.5 * t.minute, n) for t, n in steps(seed)]
+    return "android_phone_step_count/20240130_1000.csv", f"{header}value.steps\n{lines(rows)}"
+
+
+def actiware(seed):
+    rows = "".join(f'"{i}","{t:%m/%d/%Y}","{t:%I:%M:%S %p}","{n}",\n' for i, (t, n) in enumerate(steps(seed)))
+    return "data.csv", (
+        f'"Actiware Export File  (Version 05.00 )"\n\n"------ Subject Properties------"\n"Identity:","{SECRET}"\n'
+        f'\n"------ Epoch-by-Epoch Data ------"\n\n"Line","Date","Time","Activity",\n\n{rows}'
+    )
+
+
+def awd(seed):
+    return "data.AWD", f"{SECRET}\n30-Jan-2024\n10:00\n 4 \n40\nV012345\nF\n" + lines(
+        [n] for _, n in steps(seed)
+    )
+
+
+def actical(seed):
+    rows = lines((i, f"{t:%d-%b-%y}", f"{t:%H:%M}", 7, n) for i, (t, n) in enumerate(steps(seed)))
+    return "data.csv", (
+        f"Actical List Export File  (Version 03.00)\n------ Subject and Device Settings ------\nIdentity:,{SECRET}\n"
+        f"------ Epoch-by-Epoch Data ------\nEpoch#,Date,Time,Activity,Steps\n,,,Counts,\n{rows}"
+    )
+
+
+def agd(seed):
+    ticks = [((START + 62_135_596_800 + 60 * t.minute) * 10**7, n) for t, n in steps(seed)]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(
+            "CREATE TABLE settings (settingName, settingValue); CREATE TABLE data (dataTimestamp, steps)"
+        )
+        database.execute("INSERT INTO settings VALUES ('subjectname', ?)", [SECRET])
+        database.executemany("INSERT INTO data VALUES (?, ?)", ticks)
+        return "data.agd", database.serialize()
+
+
+def batch(seed):
+    rows = lines((f"P0{seed}", "a.agd", 60, f"{t:%m/%d/%Y}", n, SECRET) for t, n in steps(seed, DAY))
+    return "x_DailyDetailed.csv", f"Subject,Filename,Epoch,Date,Steps Counts,by\n{rows}"
+
+
+def ggir(seed):
+    rows = lines((f"P0{seed}.cwa", f"{t:%Y-%m-%d}", 24, n, SECRET) for t, n in steps(seed, DAY))
+    return "part2_daysummary.csv", f"filename,calendar_date,N valid hours,mean_ENMO_mg_0-24hr,by\n{rows}"
+
+
+def biobank(seed):
+    title = (
+        "acceleration (mg) - 2024-01-30 10:00:00 - 2024-01-30 10:02:30 - sampleRate = 30 seconds,imputed,by\n"
+    )
+    return "data.csv", title + lines((n + half, 0, SECRET) for _, n in steps(seed) for half in (-1, 1))
+
+
+def axivity_csv(seed):
+    return "000001_A00204.csv", lines(
+        (f"{START + i / RATE:.2f}", *row) for i, row in enumerate(acceleration(seed))
+    )
+
+
+def garmin(seed):
+    days = [{"calendarDate": f"{t:%Y-%m-%d}", "totalSteps": n, "by": SECRET} for t, n in steps(seed, DAY)]
+    return "DI_CONNECT/DI-Connect-Aggregator/UDSFile_2024-01-01_2024-04-10.json", json.dumps(days)
+
+
+def days(name, header):
+    """A writer of a table with a date, a number and an address."""
+    return lambda seed: (
+        name,
+        header + "\n" + lines((f"{t:%Y-%m-%d}", n, SECRET) for t, n in steps(seed, DAY)),
+    )
+
+
+def withings_raw(seed):
+    row = f'2024-01-30T10:00:00+01:00,"[60,60,60]","{[n for _, n in steps(seed)]}",{SECRET}\n'
+    return "raw_tracker_steps.csv", f"start,duration,value,by\n{row}"
+
+
+def whoop(seed):
+    rows = lines((t - timedelta(hours=1), "", "UTC-04:00", 50, n, SECRET) for t, n in steps(seed, DAY))
+    header = "Cycle start time,Cycle end time,Cycle timezone,Recovery score %,Energy burned (cal),by\n"
+    return "physiological_cycles.csv", header + rows
+
+
+def samsung(seed):
+    rows = lines((int(t.replace(tzinfo=UTC).timestamp()) * 1000, n, SECRET, "") for t, n in steps(seed, DAY))
+    table = "com.samsung.shealth.step_daily_trend"
+    return f"{table}.20240301120000.csv", f"\ufeff{table},6302001,4\nday_time,count,deviceuuid\n{rows}"
+
+
+def wfdb(seed):
+    """The samples are in a second file, which `files_of` adds."""
+    signals = "".join(f"data.dat 16 64/g 16 0 0 0 0 ACC {axis}\n" for axis in "XYZ")
+    return "data.hea", f"data 3 {RATE} {SAMPLES} 10:00:00 30/01/2024\n{signals}# Contact: {SECRET}\n"
+
+
 WRITERS = {
+    "Labfront": [labfront],
+    "RADAR-base": [radar, lambda seed: radar(seed, raw=True)],
+    "Actiwatch": [actiware],
+    "Actiwatch AWD": [awd],
+    "Actical": [actical],
+    "ActiGraph AGD": [agd],
+    "ActiLife batch": [batch],
+    "GGIR": [ggir],
+    "UK Biobank": [biobank],
+    "Axivity CSV": [axivity_csv],
+    "Garmin Connect": [garmin],
+    "Oura": [
+        days("oura_2024-01-30_2024-02-01_trends.csv", "date,Steps,by"),
+        days("App Data/dailyactivity.csv", "day,steps,by"),
+    ],
+    "Withings": [days("aggregates_steps.csv", "date,value,by"), withings_raw],
+    "Whoop": [whoop],
+    "Google Fit": [
+        days("Takeout/Fit/Daily activity metrics/Daily activity metrics.csv", "Date,Step count,by")
+    ],
+    "Samsung Health": [samsung],
+    "WFDB": [wfdb],
     "Empatica E4": [e4],
     "EmbracePlus": [avro, biomarkers],
     "Everion": [everion],
@@ -195,6 +334,18 @@ WRITERS = {
     "Apple Health": [apple],
     "Fitbit": [fitbit, takeout],
 }
+# The step and the measure, for the tables that hold no steps by the minute.
+GIVES = {
+    ("Actiwatch", 0): (60, "activity_counts"),
+    ("Actiwatch AWD", 0): (60, "activity_counts"),
+    ("UK Biobank", 0): (60, "enmo_mg"),
+    ("GGIR", 0): (DAY, "enmo_mg"),
+    ("Whoop", 0): (DAY, "calories"),
+    ("Oura", 1): (DAY, "steps"),
+} | {
+    (name, 0): (DAY, "steps")
+    for name in ("ActiLife batch", "Garmin Connect", "Oura", "Withings", "Google Fit", "Samsung Health")
+}
 each_format = pytest.mark.parametrize(
     "key", [(r.name, i) for r in READERS for i in range(len(WRITERS[r.name]))], ids=str
 )
@@ -206,22 +357,32 @@ def written(key, seed):
     return name, content.encode() if isinstance(content, str) else content
 
 
+def files_of(key, seed, folder="", content=None):
+    """All the files of an export, under a folder's name, with `content` in place of the main one's."""
+    name, whole = written(key, seed)
+    files = {name: whole if content is None else content}
+    if key[0] == "WFDB":
+        files["data.dat"] = (acceleration(seed) * 64).astype("<i2").tobytes()
+    return {f"{folder}{name}": content for name, content in files.items()}
+
+
 @each_format
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_folder_of_one_export_for_each_person_is_a_study(study, zipped, marked, lost, key, packed):
-    exports = {f"P0{seed}": written(key, seed) for seed in (1, 2)}
     found = study(
-        {f"{person}.zip": zipped(dict([file])) for person, file in exports.items()}
+        {f"P0{seed}.zip": zipped(files_of(key, seed)) for seed in (1, 2)}
         if packed
-        else {f"{person}/{name}": content for person, (name, content) in exports.items()}
+        else files_of(key, 1, "P01/") | files_of(key, 2, "P02/")
     )
     assert (found.people, lost(found)) == (["P01", "P02"], "")
     assert marked(found, SECRET)
+    assert {file.fate for file in found.account.files} == {"audited"}
     assert not any("P0" in note.text for note in found.notes)
+    step, measure = GIVES.get(key, (60, "steps"))
     for table in found.tables:
-        assert (table.step, table.frame.dtypes[:3]) == (60, [pl.String, pl.Datetime("us"), pl.Float64])
-        expected = [(f"P0{seed}", *row) for seed in (1, 2) for row in steps(seed)]
-        assert table.frame.select("person", "time", "steps").rows() == expected
+        frame = table.frame.select("person", "time", measure)
+        assert (table.step, frame.dtypes) == (step, [pl.String, pl.Datetime("us"), pl.Float64])
+        assert frame.rows() == [(f"P0{seed}", *row) for seed in (1, 2) for row in steps(seed, step)]
     assert len(found.recordings) == (0 if found.tables else 2)
     for seed, recording in enumerate(pickle.loads(pickle.dumps(found.recordings)), 1):
         signals = recording.load()
@@ -234,8 +395,10 @@ def test_a_folder_of_one_export_for_each_person_is_a_study(study, zipped, marked
 @each_format
 @pytest.mark.parametrize("length", [0, 30])
 def test_an_empty_or_cut_file_is_named_and_lost(study, lost, key, length):
-    name, content = written(key, 2)
-    found = study({f"P01/{name}": written(key, 1)[1], f"P02/{name}": content[:length]})
+    cut = written(key, 2)[1][:length]
+    # A table that is cut between two digits is still a table, so a short header is cut where it ends.
+    cut = cut.partition(b"\n")[0] if key in GIVES else cut
+    found = study(files_of(key, 1, "P01/") | files_of(key, 2, "P02/", cut))
     assert found.people == ["P01"]
     assert "P02" in lost(found)
 
@@ -248,23 +411,29 @@ def test_an_empty_or_cut_file_is_named_and_lost(study, lost, key, length):
     st.binary(max_size=3) | st.sampled_from([b",", b'"', b"\n", b"9" * 12]),
 )
 def test_any_damage_reads_or_gives_an_input_error(key, where, removed, added):
-    name, content = written(key, 1)
+    content = written(key, 1)[1]
     at = int(where**3 * len(content))
     with tempfile.TemporaryDirectory() as folder, suppress(InputError):
-        path = Path(folder, "P01", name)
-        path.parent.mkdir(parents=True)
-        path.write_bytes(content[:at] + added + content[at + removed :])
+        for name, file in files_of(key, 1, "P01/", content[:at] + added + content[at + removed :]).items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(file)
         for recording in read([Path(folder)]).recordings:
             recording.load()
 
 
 @pytest.mark.parametrize(
-    ("library", "name"), [("actfast", "Axivity"), ("edfio", "EDF"), ("fastavro", "EmbracePlus")]
+    ("library", "name", "extra"),
+    [
+        ("actfast", "Axivity", "devices"),
+        ("edfio", "EDF", "devices"),
+        ("fastavro", "EmbracePlus", "devices"),
+        ("wfdb", "WFDB", "physionet"),
+    ],
 )
-def test_a_missing_library_stops_the_job_with_the_remedy(study, monkeypatch, library, name):
+def test_a_missing_library_stops_the_job_with_the_remedy(study, monkeypatch, library, name, extra):
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(InputError, match=r'pip install ".\[devices\]"'):
-        study({"daily.csv": "id,day,steps\na,1,1\n", **dict([written((name, 0), 1)])})
+    with pytest.raises(InputError, match=rf'pip install ".\[{extra}\]"'):
+        study({"daily.csv": "id,day,steps\na,1,1\n", **files_of((name, 0), 1)})
 
 
 def test_actfast_agrees_on_packed_records(folder):

@@ -4,6 +4,7 @@ import gzip
 from datetime import date, datetime
 
 import polars as pl
+import pyreadstat
 import pytest
 
 from wearaudit.data.errors import InputError
@@ -29,6 +30,12 @@ WRITERS = {
     },
     "Excel": {".xlsx": pl.DataFrame.write_excel},
     "Parquet": {".parquet": pl.DataFrame.write_parquet},
+    "SPSS": {
+        ".sav": pyreadstat.write_sav,
+        ".zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
+    },
+    "Stata": {".dta": pyreadstat.write_dta},
+    "SAS": {".xpt": pyreadstat.write_xport},
 }
 
 

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 
 from wearaudit.data.recording import UNITS
@@ -31,6 +32,9 @@ WRITERS = {
     "CSV": table_writer("acc.csv", pl.DataFrame.write_csv),
     "Excel": table_writer("acc.xlsx", pl.DataFrame.write_excel),
     "Parquet": table_writer("acc.parquet", pl.DataFrame.write_parquet),
+    "SPSS": table_writer("acc.sav", pyreadstat.write_sav),
+    "Stata": table_writer("acc.dta", pyreadstat.write_dta),
+    "SAS": table_writer("acc.xpt", pyreadstat.write_xport),
 }
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats import names, registry
+from wearaudit.formats import names, registry, unread_formats
 from wearaudit.formats.codebook import applying
 from wearaudit.formats.fates import Original
 from wearaudit.formats.found import Found, Hints
@@ -23,13 +23,14 @@ from wearaudit.formats.storage.entries import Entry
 from wearaudit.formats.tables import measures
 
 _TABLES = ", ".join(known.name for known in general.FORMATS)
-_OTHERS = ", ".join(known.name for known in registry.READERS)
+_OTHERS = ", ".join(sorted(known.name for known in registry.READERS))
 
 
 def gather(entries: Sequence[Entry], given: Sequence[Path], found: Found) -> None:
     rest, log, named = list(entries), found.log, set(given)
     for reader in registry.READERS:
         rest = reader.find(rest, found)
+    rest = unread_formats.find(rest, found)
     for entry in sorted(rest, key=lambda entry: entry.path):
         if entry.path not in named and _is_paperwork(entry):
             found.aside.paperwork.append(entry)

@@ -1,12 +1,10 @@
 """What the readers are told, and where they put what they find."""
 
-import importlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
@@ -17,13 +15,10 @@ from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.libraries import MissingExtraError
 from wearaudit.formats.tables.attributes import Traits
 
 _DEFAULT_NAME = re.compile(r"(takeout-\d{8}T\d{6}Z)(-\d+)*|(export|MyFitbitData)", re.IGNORECASE)
-
-
-class MissingExtraError(InputError):
-    """A library is not installed. Nothing is wrong with the file, so it must not be passed over as damaged."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +80,3 @@ class Found:
         own = [name for name in below if not _DEFAULT_NAME.fullmatch(name)]
         # Downloads side by side are told apart by their time stamps, but the parts of one are not.
         return self.root.joinpath(*(own or [_DEFAULT_NAME.sub(r"\1", name) for name in below]))
-
-
-def library(name: str, entry: Entry) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise MissingExtraError(
-            f'{entry} needs {name}, which is not installed. Install it with: pip install ".[devices]"'
-        ) from error

@@ -2,7 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from wearaudit.formats.described import reading as described
+from wearaudit.formats.described.vendors import (
+    actilife,
+    axivity_csv,
+    biobank,
+    garmin,
+    ggir,
+    google_fit,
+    labfront,
+    oura,
+    radar,
+    respironics,
+    samsung,
+    whoop,
+    withings,
+)
 from wearaudit.formats.devices import (
     actigraph,
     actigraph_csv,
@@ -12,6 +29,7 @@ from wearaudit.formats.devices import (
     embraceplus,
     everion,
     geneactiv,
+    wfdb_records,
 )
 from wearaudit.formats.exports import all_of_us, apple, fitabase, fitbit, long, released, wide
 from wearaudit.formats.found import Found
@@ -32,7 +50,26 @@ class Reader:
     find: Callable[[Sequence[Entry], Found], list[Entry]]
 
 
+VENDORS = (
+    labfront.VENDOR,
+    radar.VENDOR,
+    respironics.ACTIWATCH,
+    respironics.AWD,
+    respironics.ACTICAL,
+    actilife.AGD,
+    actilife.BATCH,
+    ggir.VENDOR,
+    biobank.VENDOR,
+    axivity_csv.VENDOR,
+    garmin.VENDOR,
+    oura.VENDOR,
+    withings.VENDOR,
+    whoop.VENDOR,
+    google_fit.VENDOR,
+    samsung.VENDOR,
+)
 READERS = (
+    *(Reader(vendor.name, partial(described.find, vendor)) for vendor in VENDORS),
     Reader("Empatica E4", e4.find),
     Reader("EmbracePlus", embraceplus.find),
     Reader("Everion", everion.find),
@@ -41,6 +78,7 @@ READERS = (
     Reader("Axivity", axivity.find),
     Reader("GENEActiv", geneactiv.find),
     Reader("EDF", edf.find),
+    Reader("WFDB", wfdb_records.find),
     Reader("Apple Health", apple.find),
     Reader("Fitbit", fitbit.find),
 )

@@ -10,10 +10,10 @@ import numpy as np
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
-from wearaudit.formats.found import library
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import grid
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.libraries import library
 
 # actfast gives rotation in degrees a second. The thermometer is inside the case, not on the skin.
 _CHANNELS = {

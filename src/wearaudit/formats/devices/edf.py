@@ -13,11 +13,12 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.formats import names
 from wearaudit.formats.devices import decoded
-from wearaudit.formats.found import Found, library
+from wearaudit.formats.found import Found
 from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import channels, signal_columns
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.libraries import library
 
 _PLUS = re.compile(r"(\S+) ([MFX]) (X|\d\d-[A-Za-z]{3}-\d{4}) (\S+)(.*)")
 _SERIAL = re.compile(r"(?:SER|SN|serial)[=:]([A-Za-z0-9-]+)", re.IGNORECASE)
@@ -62,7 +63,7 @@ def _decode(entry: Entry, log: Log) -> decoded.Decoded:
     for text in texts:
         fields.in_field("annotations", text, where, log)
     tags = tuple(start + note.onset for note in annotations)
-    return decoded.Decoded(_signals(found, start, where, log), serial, {"sex": sex}, tags, dated)
+    return decoded.Decoded(to_signals(found, start, where, log), serial, {"sex": sex}, tags, dated)
 
 
 def _start(edf: Any, edfio: Any) -> tuple[float, bool]:
@@ -90,9 +91,10 @@ def _identify(patient: str, recording: str, where: str, log: Log) -> tuple[str, 
     return serial[1] if serial else "", fields.clean(sex)
 
 
-def _signals(
+def to_signals(
     found: list[tuple[str, str, float, np.ndarray]], start: float, where: str, log: Log
 ) -> dict[str, Signal]:
+    """Channels from signals that each have a label, a unit, a rate and values."""
     found = [one for one in found if len(one[3]) > 1 and 0 < one[2] < np.inf]
     labels = fields.without_identifiers([label or "unnamed" for label, *_ in found], where, log)
     axes: dict[tuple[str, float], dict[str, int]] = defaultdict(dict)

@@ -10,10 +10,10 @@ import numpy as np
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
-from wearaudit.formats.found import library
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.libraries import library
 
 _STREAMS = {
     "accelerometer": "acc",

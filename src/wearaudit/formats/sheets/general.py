@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.sheets import delimited, excel, parquet
+from wearaudit.formats.sheets import delimited, excel, parquet, statistical
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry
@@ -28,6 +28,9 @@ FORMATS = (
     Format("CSV", (*TEXT, ".csv.gz", ".tsv.gz", ".txt.gz"), delimited.read),
     Format("Excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.read),
     Format("Parquet", (".parquet", ".pq"), parquet.read),
+    Format("SPSS", statistical.SPSS, statistical.read),
+    Format("Stata", statistical.STATA, statistical.read),
+    Format("SAS", statistical.SAS, statistical.read),
 )
 
 

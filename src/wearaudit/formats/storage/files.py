@@ -12,7 +12,7 @@ _LITTER = {"__macosx", "__pycache__", ".ds_store", "thumbs.db", "desktop.ini"}
 _TOOL_FOLDERS = {".git", ".hg", ".svn", ".dvc", ".venv"}
 _NEVER_DATA = {*_LITTER, "report.html", "results.json"}
 _PAPERWORK = re.compile(
-    r"(info|source|sha\d*sums|md5sums|changelog|changes|citation|authors|notice|(licen[cs]e|copying)([-_].*)?)"
+    r"(info|sources?|sha\d*sums|md5sums|changelog|changes|citation|authors|notice|(licen[cs]e|copying)([-_].*)?)"
     r"(\.txt)?|.*read[-_ ]?me.*\.(txt|html?|pdf|docx?)|readme"
     r"|.*(codebook|dictionary)([-_ ][-_\d]+)?\.\w+|datapackage\.json"
     r"|.*\.(md|rst|cff|bib|py|r|rmd|m|sh)",
