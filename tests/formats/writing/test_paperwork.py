@@ -23,7 +23,7 @@ def papers(tmp_path, under_pseudonyms):
     return build
 
 
-@pytest.mark.parametrize("file_format", ["csv", "parquet"])
+@pytest.mark.parametrize("file_format", ["csv", "parquet", "spss"])
 @pytest.mark.parametrize("licence", ["CC-BY-4.0", "Under agreement 12/3", "https://example.org/terms"])
 def test_the_data_package_validates(papers, file_format, licence):
     folder = papers(file_format, synthetic=True, title="Søvn 2024", licence=licence, citation="Doe (2024)")

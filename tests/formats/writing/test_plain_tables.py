@@ -26,7 +26,7 @@ def assert_comes_back(study, folder, file_format="csv", **options):
         assert_frame_equal(found.attributes, study.attributes, check_exact=True, check_column_order=False)
 
 
-@pytest.mark.parametrize("file_format", ["csv", "parquet"])
+@pytest.mark.parametrize("file_format", ["csv", "parquet", "spss", "stata", "sas"])
 @pytest.mark.parametrize("dated", [True, False])
 def test_every_resolution_and_the_attributes_come_back(tmp_path, file_format, dated):
     first = datetime(2024, 1, 1) if dated else datetime(1970, 1, 2)

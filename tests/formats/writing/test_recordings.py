@@ -42,7 +42,7 @@ def assert_same(found, wanted):
         np.testing.assert_array_equal(found[name].values, signal.values, err_msg=name)
 
 
-@pytest.mark.parametrize("file_format", ["csv", "parquet"])
+@pytest.mark.parametrize("file_format", ["csv", "parquet", "spss"])
 @pytest.mark.parametrize("start", [START, 0.0])
 def test_every_channel_comes_back_exactly(tmp_path, file_format, start):
     at = partial(noise, start=start)
@@ -78,7 +78,7 @@ def test_beats_that_a_step_changed_or_blanked_are_not_written(tmp_path):
     assert set(found[1]) == set(intervals + 0.125)
 
 
-@pytest.mark.parametrize("file_format", ["csv", "parquet"])
+@pytest.mark.parametrize("file_format", ["csv", "parquet", "spss"])
 def test_summaries_are_one_table_and_become_recordings_again(tmp_path, file_format):
     def minutes(start):
         values = np.array([np.nan, 61.123456789, 1.234, np.nan])

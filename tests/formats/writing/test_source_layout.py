@@ -144,17 +144,17 @@ def test_with_the_ids_put_back_a_release_is_its_source(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", [name for name in SOURCES if name != "weeks and days"])
-@pytest.mark.parametrize("variant", ["shifted", "synthetic", "undated", "parquet"])
+@pytest.mark.parametrize("variant", ["shifted", "synthetic", "undated", "parquet", "stata"])
 def test_other_releases_read_back_too(tmp_path, under_pseudonyms, name, variant):
     source = study_of(SOURCES[name], tmp_path / "in")
     days = 1 - (DAYS[0] - date(1970, 1, 1)).days if variant == "undated" else -63
     release, key = under_pseudonyms(separate(source), days)
-    file_format = "parquet" if variant == "parquet" else "csv"
+    file_format = variant if variant in ("parquet", "stata") else "csv"
     options = {"dated": variant != "undated", "key": None if variant == "synthetic" else key}
     written = write_release(release, source, tmp_path / "out", file_format, **options)
     assert_reads_back(written, release)
     assert_validates(written)
-    assert written.reveals_shifts == (name == "split by time" and variant in ("shifted", "parquet"))
+    assert written.reveals_shifts == (name == "split by time" and variant in ("shifted", "parquet", "stata"))
     if variant == "undated":
         assert not any(
             re.search("2024|1970-", (written.folder / path).read_text()) for path in paths(written.folder)

@@ -7,8 +7,8 @@ import msgspec
 
 from wearaudit.data.spreadsheets import safe_headers
 from wearaudit.formats.writing.about import About
-from wearaudit.formats.writing.codebook import describe
 from wearaudit.formats.writing.files import Field, File
+from wearaudit.formats.writing.meanings import describe
 from wearaudit.formats.writing.release import Written
 from wearaudit.formats.writing.table_formats import distinct_headers
 
@@ -81,7 +81,7 @@ def _resource(number: int, file: File, written: Written) -> Json:
         "bytes": (written.folder / file.path).stat().st_size,
     }
     if file.kind == "e4":
-        unit, description = describe(file.fields[0], written)
+        unit, description = describe(file.fields[0], written.source)
         layout = "in the Empatica E4's layout" + (f", in {unit}" if unit else "")
         return resource | {"type": "file", "description": f"{description}, {layout}"}
     if suffix not in _TEXT:
@@ -100,7 +100,7 @@ def _resource(number: int, file: File, written: Written) -> Json:
 
 
 def _field(header: str, field: Field, file: File, written: Written) -> Json:
-    unit, description = describe(field, written)
+    unit, description = describe(field, written.source)
     described: Json = {"name": header, "type": field.type, "description": description, "unit": unit}
     if field.type in ("date", "datetime", "time"):
         # Python's strptime, which the standard names, reads a number with or without its leading zero.

@@ -19,6 +19,7 @@ class Field:
     """One column of a file. `name` is the study's name for its measure, attribute or channel, or "".
 
     `pattern` is the strptime pattern of a date or time, and `flags` are the spellings of true and false.
+    `labels` pair the source's codes with their labels.
     """
 
     header: str
@@ -29,6 +30,7 @@ class Field:
     meaning: str = ""
     pattern: str = ""
     flags: tuple[str, str] = ("true", "false")
+    labels: tuple[tuple[str, str], ...] = ()
 
 
 Cells = tuple[Field, pl.Series]

@@ -10,6 +10,7 @@ from wearaudit.data.study import Note, Study
 from wearaudit.formats.tables.timestamps import on_same_clocks
 from wearaudit.formats.writing import reading_back
 from wearaudit.formats.writing.files import File
+from wearaudit.formats.writing.meanings import described
 from wearaudit.formats.writing.paths import path_part
 from wearaudit.formats.writing.recordings import write_recordings
 from wearaudit.formats.writing.source_layout import lay_out
@@ -85,6 +86,6 @@ def write_release(
     chosen = table_format(file_format)
     folder.mkdir(parents=True, exist_ok=True)
     layout = lay_out(release, source, key, dated=dated, text=chosen.text)
-    files = [write_table(file, frame, folder, chosen) for file, frame in layout.laid]
+    files = [write_table(described(file, source), frame, folder, chosen) for file, frame in layout.laid]
     files += write_recordings(release.recordings, folder, chosen)
     return Written(folder, tuple(files), release, source, dated, tuple(layout.remarks), layout.reveals_shifts)

@@ -8,6 +8,7 @@ import polars as pl
 
 from wearaudit.data.errors import check_choice
 from wearaudit.data.spreadsheets import escape, safe_headers
+from wearaudit.formats.writing import statistical
 from wearaudit.formats.writing.files import Dialect, Field, File
 
 
@@ -85,6 +86,9 @@ def distinct_headers(fields: Sequence[Field]) -> list[str]:
 FORMATS = {
     "csv": TableFormat(".csv", _write_csv, text=True),
     "parquet": TableFormat(".parquet", _write_parquet),
+    "spss": TableFormat(".sav", statistical.SPSS.write),
+    "stata": TableFormat(".dta", statistical.STATA.write),
+    "sas": TableFormat(".xpt", statistical.SAS.write),
 }
 
 
