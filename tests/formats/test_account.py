@@ -1,9 +1,13 @@
+import contextlib
 from dataclasses import replace
 from datetime import datetime
 
 import polars as pl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
+from wearaudit.data.errors import InputError
 from wearaudit.formats import read_frame, registry
 from wearaudit.formats.tables import measures
 from wearaudit.formats.tables.spelling import write_times
@@ -166,3 +170,42 @@ def test_an_account_shows_no_path_id_or_identifier(study):
     shown = repr((found.account, found.account.files, found.account.tables))
     assert "zq01" not in shown
     assert "testy" not in shown
+
+
+HEADERS = ["id", "date", "week", "day", "visit", "steps", "age", "onset", "start_time", "email", "", "x"]
+CELLS = [
+    "",
+    "",
+    "a",
+    "b",
+    "1",
+    "2",
+    "-99",
+    "total",
+    "2024-01-30",
+    "2024-01-31 23:10",
+    "7:05",
+    "t@example.org",
+]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.sampled_from(HEADERS), min_size=2, max_size=4),
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=6, max_size=6), min_size=1, max_size=5),
+    st.booleans(),
+)
+def test_whatever_is_unseen_in_any_table_is_a_lost_note(study, headers, body, dated):
+    header = ["id", "date", *headers] if dated else headers
+    good = [["a", f"2024-01-2{day}", *"1234"] for day in range(3)] if dated else []
+    text = "\n".join(",".join(row[: len(header)]) for row in (header, *good, *body))
+    with contextlib.suppress(InputError):
+        found = study({"t.csv": text, "daily.csv": "id,date,steps\na,2024-01-01,1\nb,2024-01-01,2\n"})
+        tables = found.account.tables
+        parts = [*found.account.files, *found.account.columns()]
+        is_unseen = any(part.fate == "unseen" for part in parts) or any("unseen" in t.rows for t in tables)
+        assert not is_unseen or unseen(found)
+        traits = [] if found.attributes is None else found.attributes.columns
+        held = {"person", "time", *found.columns, *traits}
+        assert {name for column in found.account.columns() for name in column.names} == held
+        assert found.identifiers or unseen(found) or "t@example.org" not in text

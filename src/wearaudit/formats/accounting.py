@@ -150,6 +150,8 @@ def _checked(column: Column, held: _Held) -> Column:
     gone = replace(column, name=None, by_visit=())
     if any(names.fold(name) in held.identifiers for name in column.names):
         return replace(gone, fate="identifier", role="identifier")
+    if column.missing_codes:
+        return replace(gone, fate="harmless", reason="It holds only missing-value codes.")
     return replace(gone, fate="unseen", role=None, reason=_FORGOTTEN)
 
 

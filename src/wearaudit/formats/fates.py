@@ -111,10 +111,10 @@ class Fates:
         self.declare(stack, place, Column("", fate, role, reason=reason))
 
     def declare(self, stack: Stack, place: int, column: Column) -> None:
-        """Declare all that is known of a column. Once audited, it can only turn out to be an identifier."""
+        """Declare all that is known of a column. One that some of its rows have made audited stays so."""
         if opened := self.of(stack.sources):
             before = opened.columns[place]
-            if before.fate != "audited" or column.fate == "identifier":
+            if before.fate != "audited":
                 opened.columns[place] = replace(column, header=before.header, stated=before.stated)
 
     def rename_attribute(self, old: str, new: str) -> None:

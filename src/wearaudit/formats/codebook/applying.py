@@ -10,7 +10,7 @@ from wearaudit.data.account import Column, Meaning, Role
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import Study
 from wearaudit.formats import names
-from wearaudit.formats.codebook.book import Codebook, overlay
+from wearaudit.formats.codebook.book import Codebook, numbered, overlay
 from wearaudit.formats.identifiers.columns import DROPPED
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
@@ -21,7 +21,7 @@ _SHOWN = 20
 
 def state(sheet: Sheet, codebook: Codebook, log: Log) -> Sheet:
     """The sheet with the codebook's word on each column, above what the file itself states."""
-    rows = [codebook.find(sheet.source, header) for header in sheet.header]
+    rows = [codebook.find(sheet.source, name) for name in numbered(sheet.header)] if codebook.rows else []
     if not any(rows):
         return sheet
     log.fates.codebook_places.update(row.place for row in rows if row)

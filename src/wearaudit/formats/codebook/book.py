@@ -1,7 +1,8 @@
 """A codebook's rows, and which of them speaks of a column."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -75,6 +76,20 @@ class Codebook:
             row.meaning.role in ("person", "time", "identifier") or row.meaning.type == "text"
             for row in self._by_key.get(_key(header), ())
         )
+
+
+def numbered(header: Iterable[str]) -> list[str]:
+    """The names by which a codebook tells apart columns that have the same header, as after a join.
+
+    >>> numbered(["id", "date", "ID"])
+    ['id', 'date', 'ID (2)']
+    """
+    seen: Counter[str] = Counter()
+    result = []
+    for name in header:
+        seen[names.fold(name)] += 1
+        result.append(name if seen[names.fold(name)] == 1 else f"{name} ({seen[names.fold(name)]})")
+    return result
 
 
 def overlay(below: Meaning, above: Meaning) -> Meaning:

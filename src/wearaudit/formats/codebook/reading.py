@@ -92,8 +92,7 @@ def read_codebook(path: Path) -> Codebook:
 
 def _grids(entry: Entry) -> Iterator[tuple[str, Sequence[Sequence[str]]]]:
     """The file's rows of text. A table's header is told by the numbers below it, and a codebook has none."""
-    known = general.format_of(entry.path)
-    if known and known.read is excel.read:
+    if general.is_workbook(entry.path):
         yield from ((f"{entry}, sheet {tab!r}", grid) for tab, grid in excel.grids(entry))
         return
     text = delimited.text_of(entry)

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +14,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.spreadsheets import safe_csv
 from wearaudit.data.study import Study
 from wearaudit.formats.codebook import cells
+from wearaudit.formats.codebook.book import numbered
 from wearaudit.formats.tables.impossible import LIMITS
 
 _MOST_FILES = 4  # that are listed one by one when they have the same columns
@@ -49,9 +50,9 @@ def write_codebook(study: Study, path: Path) -> None:
     rows: dict[tuple[str, str], _Written] = {}
     for (columns, is_export), tables in alike.items():
         for file in [""] if is_export else _files(tables):
-            for column in columns:
+            for column, name in zip(columns, numbered(column.header for column in columns), strict=True):
                 if column.header and not (is_export and column.role in ("person", "time")):
-                    rows.setdefault((file, column.header), _row(file, column, study))
+                    rows.setdefault((file, name), _row(file, replace(column, header=name), study))
     for column in study.account.device_columns:
         rows.setdefault(("", column.header), _row("", column, study))
     headings = [field.name.replace("_", " ") for field in fields(_Written)]

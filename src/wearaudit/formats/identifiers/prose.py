@@ -9,7 +9,7 @@ from wearaudit.formats import names
 from wearaudit.formats.aside import Aside
 from wearaudit.formats.identifiers import finds, rules, vocabulary
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets import delimited, excel
+from wearaudit.formats.sheets import delimited, excel, general
 from wearaudit.formats.storage.entries import Entry, members
 
 _LARGEST = 16 * 2**20  # bytes
@@ -81,7 +81,7 @@ def _lines(entry: Entry) -> list[str] | None:
             return []
         if entry.size() > _LARGEST or suffix in (".pdf", ".doc"):
             return None
-        if suffix in (".xlsx", ".xlsm", ".xls"):
+        if general.is_workbook(entry.path):
             return ["\t".join(row) for _, grid in excel.grids(entry) for row in grid]
         parts = [m for m in members(entry) if m.path.parent.name == "word"] if suffix == ".docx" else [entry]
         text = "\n".join(map(delimited.text_of, parts))

@@ -38,6 +38,11 @@ def format_of(path: Path) -> Format | None:
     return next((known for known in FORMATS if path.name.lower().endswith(known.suffixes)), None)
 
 
+def is_workbook(path: Path) -> bool:
+    known = format_of(path)
+    return known is not None and known.read is excel.read
+
+
 def read_sheets(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
     """The file's tables that have rows."""
     try:
