@@ -177,7 +177,7 @@ def test_lost_columns_are_listed_and_count_as_loss(baseline, trial, study_of):
         ("diary", "empty"),
         ("age", "banded"),
     }
-    assert "every column" in unsound(utility)
+    assert "the full set of columns" in unsound(utility)
     assert not {"cohort means", "associations within people"} & unsound(utility)
     assert utility.loss > 0.1
     assert utility.findings_kept < 0.9

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import wearaudit
-from wearaudit.data.utility import Analysis, Finding, Utility
+from wearaudit.data.utility import Analysis, Finding, Interval, Utility
 from wearaudit.report.html import _environment
-from wearaudit.report.utility_words import for_recipient, named
+from wearaudit.report.utility_words import figures, for_recipient, named
 from wearaudit.utility import Baseline
 
 c = pl.col
@@ -59,7 +59,7 @@ def test_findings_that_share_their_words_share_a_line():
 def test_results_hold_nothing_of_under_five_people(utility):
     stored = msgspec.json.encode(utility)
     assert msgspec.json.decode(stored, type=Utility) == utility
-    assert not re.search(rb"4321|777[78]|manic|p01", stored)
+    assert not re.search(rb"(?<![\d.])(4321|777[78])|manic|p01", stored)
     calories = next(profile for profile in utility.plots.distributions if profile.column == "calories")
     assert max(calories.at) < 4_000
     assert "insulin" in utility.unchecked[0]
@@ -102,3 +102,16 @@ def test_the_recipient_reads_the_names_that_the_files_have(trial, tmp_path):
     shrunk = for_recipient(Baseline(original, formulas=["resting_hr ~ TotalSteps"]).compare(release)).shrunk
     assert "TotalSteps with resting_hr, within people" in shrunk
     assert "in resting_hr ~ TotalSteps: TotalSteps, within people" in shrunk
+
+
+@pytest.mark.parametrize(
+    ("interval", "measure", "shown"),
+    [
+        (Interval(3.899e-5, 5.34e-6, 7.264e-5), None, ["0.000039", "0.000005", "0.000073"]),
+        (Interval(1876.2, 1743.1, 2008.9), "mean", ["1,876", "1,743", "2,009"]),
+        (Interval(1.0, 0.9804, 1.02), "share", ["100.0%", "98.0%", "100.0%"]),
+        (Interval(-0.001, -0.21, 0.2), "correlation", ["0.00", "\u22120.21", "0.20"]),
+    ],
+)
+def test_figures_are_as_precise_as_their_interval(interval, measure, shown):
+    assert figures(interval, measure) == shown

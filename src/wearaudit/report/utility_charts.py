@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, MultipleLocator, PercentFormatter, StrMethodFormatter
 
 from wearaudit.data.utility import Effects, Profile
 from wearaudit.report.charts import data_url
@@ -35,7 +35,7 @@ def weeks_chart(profile: Profile, dated: bool) -> str:
     for saturday in profile.at:
         if dated and saturday % 7 == 5:
             axes.axvspan(saturday + 0.5, saturday + 2.5, color="#f0f2f5", zorder=0, linewidth=0)
-    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 7], integer=True))
+    axes.xaxis.set_major_locator(MultipleLocator(7 if len(profile.at) > 7 else 1, offset=1))
     axes.xaxis.set_major_formatter(StrMethodFormatter("day {x:.0f}"))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     return data_url(figure)

@@ -1,5 +1,6 @@
 """What holds in a release, in words: with figures for the steward's report, and with none for the recipient."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +26,9 @@ LOST = {
     "coarser": "Given at a coarser resolution in time",
 }
 MISLEADING = ("reversed", "false")
-FIGURES_SHOWN = 5  # of each analysis's worst findings; the rest are named
+POSSIBLE: dict[Measure | None, tuple[float, float]] = {"share": (0, 1), "correlation": (-1, 1)}
+MOST_PLACES = 8
+FIGURES_SHOWN = 5  # of each analysis's worst findings; the rest unfold
 
 
 @dataclass(frozen=True)
@@ -161,21 +164,14 @@ def term(coefficient: Coefficient) -> str:
     return f"{coefficient.term} ({coefficient.level})" if coefficient.level else coefficient.term
 
 
-def figure(value: float, measure: Measure | None = None) -> str:
-    if measure == "share":
-        text = f"{value:.1%}"
-    elif measure == "correlation":
-        text = f"{value:.2f}"
-    else:
-        text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return text.replace("-", "\u2212")
-
-
-def bounds(interval: Interval, measure: Measure | None = None) -> str:
-    lowest, highest = {"share": (0, 1), "correlation": (-1, 1)}.get(
-        measure or "", (-float("inf"), float("inf"))
-    )
-    return f"{figure(max(interval.low, lowest), measure)} to {figure(min(interval.high, highest), measure)}"
+def figures(interval: Interval, measure: Measure | None = None) -> list[str]:
+    """An estimate and the ends of its interval, to as many places as show the interval's width in two digits."""
+    width = interval.high - interval.low
+    lowest, highest = POSSIBLE.get(measure, (-math.inf, math.inf))
+    values = interval.value, max(interval.low, lowest), min(interval.high, highest)
+    places = min(1 - math.floor(math.log10(width)), MOST_PLACES) if width > 0 else MOST_PLACES
+    style = f"z.{max(places - 2, 0)}%" if measure == "share" else f"z,.{max(places, 0)}f"
+    return [format(value, style).replace("-", "\u2212") for value in values]
 
 
 def listed(names: Sequence[str]) -> str:

@@ -33,7 +33,7 @@ def columns_analysis(
     names: Sequence[str], lost: Sequence[LostColumn], weights: Mapping[str, float]
 ) -> Analysis:
     losses = {one.column: PARTLY_LOST if one.how == "banded" else 1.0 for one in lost if one.how != "coarser"}
-    return _share_lost("every column", names, losses, weights, "withheld, empty or in bands")
+    return _share_lost("the full set of columns", names, losses, weights, "withheld, empty or in bands")
 
 
 def resolution_analysis(

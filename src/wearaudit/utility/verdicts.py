@@ -61,7 +61,8 @@ class Side:
 
 
 def rounded(figure: float) -> float:
-    return float(f"{figure:.4g}")
+    """To five digits, and without the dust that arithmetic leaves on a zero."""
+    return float(f"{round(figure, 12):.5g}") + 0.0
 
 
 def agreements(old: Side, new: Side, effect: Bools, allowed: Floats) -> Ints:
@@ -244,8 +245,8 @@ class Comparison:
         if (far := np.flatnonzero(self.beyond_chance & judged)).size:
             worst = far[np.argmax(np.nan_to_num(self.distance[far]))]
             if np.isnan(self.distance[worst]):
-                return f"{reference.claims[worst].subject} cannot be estimated from the release"
-            return f"{reference.claims[worst].subject} is {self.distance[worst]:.1f} standard errors off"
+                return f"the release gives no estimate of {reference.claims[worst].subject}"
+            return f"furthest off, by {self.distance[worst]:.1f} standard errors: {reference.claims[worst].subject}"
         clear = judged & reference.clear
         if 2 * (gone := np.sum(self.size[clear] < GONE_UNDER)) > clear.sum():
             return f"{gone:,} of {clear.sum():,} clear findings are gone"

@@ -1,6 +1,7 @@
 """What is missing: who has which columns, runs of days without wear, and dropping out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def coverage(cohort: Cohort) -> Iterator[Estimates]:
     # One person moves a correlation of two yes-or-no values by far more than one of two measures.
     yield Estimates(claims, together, "correlation", 1 / np.sqrt(len(has) + 1))
     effects = attribute_effects("how many days have {}, by {}", cohort, columns, filled)
-    yield Estimates(effects.claims, effects.found, effects.measure, effects.least_error)
+    yield replace(effects, kind="level")
 
     places, attributes = _columns(people)
     known = people.present[:, places].astype(float)
