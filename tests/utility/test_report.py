@@ -40,13 +40,15 @@ def utility(original, study_of):
 
 def test_the_recipient_is_told_what_fails_and_no_figure_or_category(utility):
     notes = for_recipient(utility)
-    assert "comparing groups, in part: see the findings that are listed" in notes.fails
-    assert "calories by gender" in notes.fails
-    assert "steps with pulse, within people" in notes.shrunk
-    assert "in pulse ~ steps + gender: steps, within people" in notes.shrunk
+    assert "comparing groups, in part: see the findings listed below" in notes.fails
+    assert "calories by gender" in notes.findings
+    assert "steps with pulse, within people" in notes.absent
+    assert "in pulse ~ steps + gender: steps, within people" in notes.fails
     assert notes.lost == ("Withheld: insulin.",)
     assert "seasons" in notes.holds
-    assert not re.search(r"\d|male|tired|revers", " ".join([*notes.holds, *notes.fails, *notes.shrunk]))
+    assert not re.search(
+        r"\d|male|tired|revers", " ".join([*notes.holds, *notes.fails, *notes.findings, *notes.absent])
+    )
 
 
 def test_findings_that_share_their_words_share_a_line():
@@ -99,9 +101,9 @@ def test_the_recipient_reads_the_names_that_the_files_have(trial, tmp_path):
     frame.write_csv(tmp_path / "original.csv")
     frame.with_columns(c("resting_hr").shuffle(0).over("person")).write_csv(tmp_path / "release.csv")
     original, release = (wearaudit.read(tmp_path / f"{name}.csv") for name in ("original", "release"))
-    shrunk = for_recipient(Baseline(original, formulas=["resting_hr ~ TotalSteps"]).compare(release)).shrunk
-    assert "TotalSteps with resting_hr, within people" in shrunk
-    assert "in resting_hr ~ TotalSteps: TotalSteps, within people" in shrunk
+    notes = for_recipient(Baseline(original, formulas=["resting_hr ~ TotalSteps"]).compare(release))
+    assert "TotalSteps with resting_hr, within people" in notes.absent
+    assert "in resting_hr ~ TotalSteps: TotalSteps, within people" in notes.fails
 
 
 @pytest.mark.parametrize(

@@ -35,46 +35,46 @@ FIGURES_SHOWN = 5  # of each analysis's worst findings; the rest unfold
 class RecipientNotes:
     """Lines for a release's own note. They have words and column names, and no figure or category of the original.
 
-    `holds` names the sound analyses. `fails` has the unsound ones, and then the columns, coefficients and findings
-    that do not hold. `shrunk` are the effects that the original shows and the release does not. `lost` are the
-    columns that are not there as they were.
+    `holds` names the sound analyses. `fails` has the unsound ones, and then the columns and coefficients that do
+    not hold. `absent` are the effects that the original shows and the release does not, and `findings` all else
+    that does not hold. `lost` are the columns that are not there as they were.
     """
 
     holds: tuple[str, ...]
     fails: tuple[str, ...]
-    shrunk: tuple[str, ...]
+    findings: tuple[str, ...]
+    absent: tuple[str, ...]
     lost: tuple[str, ...]
-    confirm: str = CONFIRM
 
 
 def for_recipient(utility: Utility) -> RecipientNotes:
     """Says whether each thing holds, and never how it fails: "reversed" would give away the original's sign."""
-    holds = [_with_extent(analysis) for analysis in utility.analyses if analysis.sound]
+    headers = utility.headers
     fails = [_with_extent(analysis) for analysis in utility.analyses if not analysis.sound]
-    if columns := [utility.headers.get(name, name) for name in utility.failed_columns]:
+    if columns := [headers.get(name, name) for name in utility.failed_columns]:
         fails.append(f"the values of {listed(sorted(columns, key=str.casefold))}")
-    shrunk: list[str] = []
     for model in utility.models:
         for coefficient in model.coefficients:
-            line = (
-                f"in {model.formula}: {_as_in_source(coefficient.term, utility.headers)}, {coefficient.part}"
-            )
             if coefficient.agreement != "holds":
-                (shrunk if coefficient.agreement == "lost" else fails).append(line)
-    findings = [_finding_as_in_source(finding, utility.headers) for finding in utility.failed_findings]
-    fails += named(finding for finding in findings if finding.agreement != "lost")
-    shrunk += named(finding for finding in findings if finding.agreement == "lost")
+                fails.append(
+                    f"in {model.formula}: {_as_in_source(coefficient.term, headers)}, {coefficient.part}"
+                )
+    findings = [_finding_as_in_source(finding, headers) for finding in utility.failed_findings]
     return RecipientNotes(
-        tuple(holds), tuple(dict.fromkeys(fails)), tuple(dict.fromkeys(shrunk)), lost(utility)
+        holds=tuple(_with_extent(analysis) for analysis in utility.analyses if analysis.sound),
+        fails=tuple(dict.fromkeys(fails)),
+        findings=tuple(named(finding for finding in findings if finding.agreement != "lost")),
+        absent=tuple(named(finding for finding in findings if finding.agreement == "lost")),
+        lost=lost(utility, headers),
     )
 
 
 def _with_extent(analysis: Analysis) -> str:
     """An analysis of many columns seldom holds, or fails, for all of them."""
     if analysis.sound and analysis.failed:
-        return f"{analysis.name}, but for the findings that are listed"
-    if not analysis.sound and 0 < 2 * analysis.failed < analysis.checked:
-        return f"{analysis.name}, in part: see the findings that are listed"
+        return f"{analysis.name}, but for the findings listed below"
+    if not (analysis.sound or analysis.requested) and 0 < 2 * analysis.failed < analysis.checked:
+        return f"{analysis.name}, in part: see the findings listed below"
     return analysis.name
 
 
@@ -117,8 +117,9 @@ def named(findings: Iterable[Finding]) -> list[str]:
     ]
 
 
-def lost(utility: Utility) -> tuple[str, ...]:
-    columns = {how: [one.column for one in utility.lost_columns if one.how == how] for how in LOST}
+def lost(utility: Utility, headers: Mapping[str, str] | None = None) -> tuple[str, ...]:
+    called = {one.column: (headers or {}).get(one.column, one.column) for one in utility.lost_columns}
+    columns = {how: [called[one.column] for one in utility.lost_columns if one.how == how] for how in LOST}
     return tuple(f"{LOST[how]}: {', '.join(names)}." for how, names in columns.items() if names)
 
 

@@ -59,7 +59,7 @@ def _share_lost(
     lost = sum(weights.get(column, 1) * loss for column, loss in losses.items())
     whole = sum(weights.get(column, 1) for column in columns)
     detail = f"{len(losses):,} of {len(columns):,} are {how}"
-    return Analysis(name, lost / whole, not losses, detail, len(columns), len(losses))
+    return Analysis(name, lost / whole, not losses, detail)
 
 
 def _finest_steps(study: Study) -> dict[str, int]:

@@ -30,7 +30,7 @@ NEVER_ALL_LEFT_OUT = 15  # people; a resample keeps under two of so many once in
 FALSE_ALARMS = 0.0005
 # The mean squared distance of an analysis may be this much over the worst resample's, and always up to that of a
 # second study of as many other people, which is 2.
-BEYOND_RESAMPLES, SECOND_STUDY = 1.25, 2.0
+BEYOND_RESAMPLES, SECOND_STUDY = 1.5, 2.0
 FURTHEST = 6.0  # standard errors; a cap, so that the mean is about the many estimates and not the worst one
 CLEAR_WEIGHT = 10  # in the loss, since a study's many absent effects are kept even by noise
 

@@ -23,15 +23,22 @@ def note(written: Written, about: About) -> str:
         _list("Analyses that do not hold", about.fails, empty="None of those that were checked."),
         _list("Analyses that were checked and hold", about.holds),
         f"{confirm}An analysis that is in neither list was not checked.",
+        _list("Columns that were withheld", _withheld(written, about), empty="None."),
+        _list("Columns that came out empty", _empty(written)),
+        _list("Samples that are blank", _blanks(written), lead="They stand as NaN, or as an empty cell."),
+        f"## Methods\n\n{_literal(methods(written, about))}",
+        # These come last, since a study of many columns has hundreds.
+        _list("Findings that do not hold", about.findings, lead="Search here for the columns that you use."),
+        _list(
+            "Effects that are missing",
+            about.absent,
+            lead="The original shows these, and this release does not. Their absence is not a finding.",
+        ),
         _list(
             "Associations that were shrunk to zero",
             about.shrunk,
             lead="These were set to zero to protect the participants. Their absence is not a finding.",
         ),
-        _list("Columns that were withheld", _withheld(written, about), empty="None."),
-        _list("Columns that came out empty", _empty(written)),
-        _list("Samples that are blank", _blanks(written), lead="They stand as NaN, or as an empty cell."),
-        f"## Methods\n\n{_literal(methods(written, about))}",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
