@@ -90,11 +90,11 @@ PLANTED = [
     ),
     (
         "rules",
-        "each row keeps all the rules among columns",
+        "each day keeps all the rules among columns",
         {"sitting": c("sitting") + 9 * (DAY_IN_STUDY % 20 == 0)},
     ),
-    ("rules", "each row keeps all the rules among columns", {"bed": c("bed") - 3}),
-    ("rules", "each row keeps all the rules among columns", {"bed": c("bed").fill_null(600)}),
+    ("rules", "each day keeps all the rules among columns", {"bed": c("bed") - 3}),
+    ("rules", "each day keeps all the rules among columns", {"bed": c("bed").fill_null(600)}),
     ("rules", "active keeps to its grid", {"active": c("active") + (c("active") > 0)}),
     ("rules", "steps is a whole number", {"steps": c("steps") + 0.5}),
     ("rules", "active stays within its bounds", {"active": c("active") - 5 * (DAY_IN_STUDY % 9 == 0)}),
@@ -107,6 +107,15 @@ def test_a_planted_distortion_is_unsound_and_named(baseline, trial, study_of, an
     utility = baseline.compare(study_of(trial.with_columns(**change)), thorough=False)
     assert analysis in unsound(utility)
     assert agreement(utility, subject) != "holds"
+
+
+def test_a_rule_among_attributes_is_checked(trial, study_of):
+    original = trial.select("person", "time", "steps", "age", senior=(c("age") >= 50).cast(pl.Float64))
+    baseline = Baseline(study_of(original))
+    utility = baseline.compare(study_of(original.with_columns(senior=another_persons(c("senior")))))
+    assert any("senior" in rule for rule in utility.rules)
+    assert "rules" in unsound(utility)
+    assert agreement(utility, "each person keeps all the rules among columns") == "differs"
 
 
 def test_every_check_has_a_planted_distortion():

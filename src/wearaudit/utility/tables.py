@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wearaudit.data.release import FEWEST_HOLDERS
-from wearaudit.data.study import DAY, Study
+from wearaudit.data.study import DAY, HOUR, Study
 from wearaudit.data.utility import Analysis, Finding, Plots, Utility
 from wearaudit.utility import losses, plots
 from wearaudit.utility.checks.registry import CHECKS
@@ -143,6 +143,8 @@ class TableBaseline:
         )
         if len(plan.paired) == MOST_PAIRED and unpaired:
             yield f"Associations and effects were not checked for {', '.join(unpaired)}."
+        if any(table.step < HOUR for table in self.original.tables):
+            yield "What is measured more finely than by the hour was checked by the hour."
         if frames.sampled:
             yield "The checks took a random sample of the people on each side."
 

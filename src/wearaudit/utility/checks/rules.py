@@ -35,59 +35,77 @@ class _ColumnRule:
 
 
 class Rules:
-    """The share of rows that break each rule, among those that can."""
+    """The share of rows that break each rule, among those that can: by day, by hour and among attributes."""
 
     def __init__(self, original: Cohort) -> None:
-        measures = original.days.frame.drop("person", "time")
-        self.columns = encoded(measures.get_columns(), measures.height)[1]
-        self.among_columns = [rule for rule in find_rules(self._rows(original)) if rule.evident]
-        self.of_days, self.of_people = (
-            [rule for series in block.some(block.numbers) for rule in _column_rules(block, series)]
-            for block in (original.days, original.people)
-        )
+        self.tables = [
+            _TableRules(original.days, "", "day"),
+            _TableRules(original.hours, ", by the hour", "hour"),
+            _TableRules(original.people, "", "person"),
+        ]
 
     @property
     def words(self) -> list[str]:
         """Of the rules among columns."""
-        names = [column.name for column in self.columns]
-        return [rule.describe(names) for rule in self.among_columns]
+        return [words for table in self.tables for words in table.words]
 
     def __call__(self, cohort: Cohort) -> Iterator[Estimates]:
-        if self.among_columns:
-            yield self._among_columns(cohort)
-        for block, rules in (cohort.days, self.of_days), (cohort.people, self.of_people):
-            for least_error in LEAST_FAULT_ERROR, LEAST_ABSURD_ERROR:
-                alike = [rule for rule in rules if rule.least_error == least_error]
-                broken = np.empty((len(alike), block.frame.height))
-                for place, rule in enumerate(alike):
-                    values = block.frame[rule.column].to_numpy()
-                    broken[place] = flags(rule.broken(values), ~np.isnan(values))
-                claims = [Claim(rule.words, (rule.column,), BROKEN) for rule in alike]
-                yield Estimates(claims, block.mean(broken.T), "share", least_error, "fault")
+        for table, block in zip(self.tables, (cohort.days, cohort.hours, cohort.people), strict=True):
+            yield from table.of_each_column(block)
+            if table.among:
+                yield table.among_columns(block)
 
-    def _among_columns(self, cohort: Cohort) -> Estimates:
-        rows = self._rows(cohort)
-        shares = np.full((len(self.among_columns) + 1, len(rows.day)), np.nan)
+
+class _TableRules:
+    """The rules of one block, whose rows are each a `unit`. `suffix` ends the words of each."""
+
+    def __init__(self, original: Block, suffix: str, unit: str) -> None:
+        self.suffix, self.unit = suffix, unit
+        measures = original.frame.drop("person", "time", strict=False)
+        self.columns = encoded(measures.get_columns(), original.frame.height)[1]
+        found = find_rules(self._rows(original)) if original.series else []
+        self.among = [rule for rule in found if rule.evident]
+        self.words = [rule.describe([column.name for column in self.columns]) + suffix for rule in self.among]
+        self.of_columns = [
+            rule for one in original.some(original.numbers) for rule in _column_rules(original, one)
+        ]
+
+    def of_each_column(self, block: Block) -> Iterator[Estimates]:
+        for least_error in LEAST_FAULT_ERROR, LEAST_ABSURD_ERROR:
+            alike = [rule for rule in self.of_columns if rule.least_error == least_error]
+            broken = np.empty((len(alike), block.frame.height))
+            for place, rule in enumerate(alike):
+                values = block.frame[rule.column].to_numpy()
+                broken[place] = flags(rule.broken(values), ~np.isnan(values))
+            claims = [Claim(rule.words + self.suffix, (rule.column,), BROKEN) for rule in alike]
+            yield Estimates(claims, block.mean(broken.T), "share", least_error, "fault")
+
+    def among_columns(self, block: Block) -> Estimates:
+        rows = self._rows(block)
+        shares = np.full((len(self.among) + 1, len(rows.day)), np.nan)
         shares[-1] = 0
         filled = rows.present.sum(axis=0) > 0
-        for place, rule in enumerate(self.among_columns):
+        for place, rule in enumerate(self.among):
             if filled[list(rule.columns)].all():
                 broken = rule.broken(rows)
                 shares[place] = flags(broken, broken | rows.present[:, rule.columns].all(axis=1))
                 shares[-1, broken] = 1
         claims = [
             Claim(words, tuple(self.columns[place].name for place in rule.columns), BROKEN)
-            for rule, words in zip(self.among_columns, self.words, strict=True)
+            for rule, words in zip(self.among, self.words, strict=True)
         ]
-        claims.append(Claim("each row keeps all the rules among columns", (), "rows that break any"))
-        return Estimates(claims, cohort.days.mean(shares.T), "share", LEAST_FAULT_ERROR, "fault")
+        claims.append(Claim(f"each {self.unit} keeps all the rules among columns", (), "rows that break any"))
+        return Estimates(claims, block.mean(shares.T), "share", LEAST_FAULT_ERROR, "fault")
 
-    def _rows(self, cohort: Cohort) -> Rows:
-        days = cohort.days
-        values = np.empty((days.frame.height, len(self.columns)), order="F")
+    def _rows(self, block: Block) -> Rows:
+        values = np.empty((block.frame.height, len(self.columns)), order="F")
         for place, column in enumerate(self.columns):
-            values[:, place] = _codes(days.frame[column.name], column)
-        return Rows(days.person, days.time, values, self.columns)
+            values[:, place] = _codes(block.frame[column.name], column)
+        if self.unit == "person":
+            day = np.zeros(len(values), int)
+        else:
+            day = block.time // 24 if self.unit == "hour" else block.time
+        return Rows(block.person, day, values, self.columns)
 
 
 def _codes(values: pl.Series, column: Column) -> Floats:
