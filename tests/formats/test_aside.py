@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+import wearaudit
 from wearaudit.formats import read
 
 DAILY = (
@@ -121,3 +122,18 @@ def test_a_workbooks_sheets_with_no_table_are_searched(study, lost, lines, ident
         notes.hide()
     found = study({"book.xlsx": data.getvalue()})
     assert (len(found.identifiers), bool(lost(found))) == (identifiers, is_lost)
+
+
+@pytest.mark.parametrize(
+    ("first", "text", "found"),
+    [(10, "101 Anna Quuxley\n102 Bo Zorbaton\n", 1), ("", "1 Strongly Agree\n2 Somewhat Agree\n", 0)],
+)
+def test_a_roll_of_numbers_and_names(study, first, text, found):
+    assert len(study({"daily.csv": DAILY.replace("ZQ10", str(first)), "README": text}).identifiers) == found
+
+
+def test_the_first_page_names_what_is_unseen(folder):
+    result = wearaudit.audit(
+        folder({"daily.csv": DAILY, "scan.png": b"\x89PNG"}), scenario="took-part", jobs=1
+    )
+    assert "unseen: 1 file in a format that is not read." in repr(result)

@@ -197,10 +197,8 @@ def caveats(results: Results) -> list[str]:
     if narrowed:
         lines.append(f"The figures are for a release that holds {' and '.join(narrowed)}.")
     lines += [note.text for note in results.notes if note.kind == "suspect"]
-    if any(note.lost for note in results.notes):
-        lines.append(
-            "Some files or channels could not be read, as the report lists, so the verdict cannot be below."
-        )
+    if unseen := [note.text for note in results.notes if note.lost]:
+        lines.append(f"The verdict cannot be below, since part of the input is unseen: {' '.join(unseen)}")
     elif any(note.kind == "left out" for note in results.notes):
         lines.append("Some of the input was left out, as the report lists. The verdict does not cover it.")
     if "random" in settings.splits:

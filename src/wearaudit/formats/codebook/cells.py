@@ -102,9 +102,8 @@ def spell_codes(codes: tuple[str, ...] | None) -> str:
 def spell_limits(ends: tuple[float, float] | None) -> str:
     if ends is None:
         return ""
-    low, high = (
-        f"{end:.15g}" + "0" * bool(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", f"{end:.15g}")) for end in ends
-    )
+    # A fourth decimal shows that 1.234 is no thousand.
+    low, high = (re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", f"{end:.15g}") for end in ends)
     if math.isinf(ends[0]):
         return f"at most {high}"
     return f"at least {low}" if math.isinf(ends[1]) else f"{low} to {high}"

@@ -37,6 +37,8 @@ _LAYOUT = re.compile(
 _TOKEN = re.compile(rf"(?i:\b{_PERSON}[ _#:]*(?P<number>\d+)\b)|(?P<word>[^\W_]+(?:[-_/][^\W_]+)*)")
 _NAME = r"[A-ZÀ-Þ][^\W\d_]+(?:[ '-][A-ZÀ-Þ][^\W\d_]+){1,2}"
 _NAME_IN_CELL = re.compile(rf"(?:^|[\d\t,;:|=(-]\s*)({_NAME})(?=\s*(?:$|[\t,;:|=()<+\d-]|\S+@))")
+_ROLL = re.compile(rf"\W*(\d+)[\s,;:|=-]+({_NAME})")
+_SHORTEST_ROLL = 8  # lines: more than a rating scale has
 _NUMBERS = re.compile(r"(?:^|[,;\t|])\s*\"?[-+]?\d[\d.:/ T-]*\"?\s*(?=$|[,;\t|])")
 
 
@@ -46,7 +48,7 @@ def search(aside: Aside, people: Collection[str], log: Log, *, quiet: bool) -> N
         return
     ids = {person.casefold(): person for person in people}
     for entry, remarks in aside.remarks.items():
-        about = [_mentions(line, ids) for line in remarks]
+        about = _about_people(remarks, ids)
         reported = _report(remarks, about, finds.TEXT + "workbook", str(entry), log, published=False)
         if not reported and (any(about) or _holds_records(remarks)):
             log.lose(
@@ -61,7 +63,7 @@ def search(aside: Aside, people: Collection[str], log: Log, *, quiet: bool) -> N
             log.lose("{n} hidden or read-me file(s) in a format that cannot be searched.", where=[str(entry)])
             continue
         is_published = entry in published or bool(_PUBLISHED.match(entry.path.name))
-        about = [_mentions(line, ids) for line in lines]
+        about = _about_people(lines, ids)
         if _report(lines, about, finds.TEXT + kind, str(entry), log, published=is_published):
             log.fates.file(entry.path, "identifier")
         elif any(about) or (entry in hidden and _holds_records(lines)):
@@ -99,6 +101,16 @@ def _lines(entry: Entry) -> list[str] | None:
         for line in text.splitlines()
         for at in range(0, len(line) + 1, _LONGEST_LINE)
     ]
+
+
+def _about_people(lines: list[str], ids: dict[str, str]) -> list[bool]:
+    """Which lines say something of one of the people, also as a roll that gives a name after each number."""
+    numbers = [_ROLL.match(line) for line in lines]
+    listed = [bool(found and found[1] in ids and _is_name(found[2])) for found in numbers]
+    # Small numbers before capitalised words may as well be the answers to a question.
+    large = any(found and len(found[1]) > 2 for found, one in zip(numbers, listed, strict=True) if one)
+    is_roll = large or sum(listed) >= max(_SHORTEST_ROLL, len(ids) / 2)
+    return [(is_roll and one) or _mentions(line, ids) for line, one in zip(lines, listed, strict=True)]
 
 
 def _mentions(line: str, ids: dict[str, str]) -> bool:

@@ -14,12 +14,12 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.codebook.applying import person_of, stated_as
 from wearaudit.formats.fates import Span
-from wearaudit.formats.identifiers import columns, fields, rules, vocabulary
+from wearaudit.formats.identifiers import columns, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.ids import clean_id, links
 from wearaudit.formats.persons.person_column import given_column
 from wearaudit.formats.sheets.sheet import Stack, factorize
-from wearaudit.formats.tables import dates, impossible, measures, rows, spelling, values, visits
+from wearaudit.formats.tables import dates, impossible, measures, rows, spelling, unowned, values, visits
 
 Traits = Mapping[str, str | float | None]
 _TRAITS = {"age", "sex", "gender", "height", "ethnicity", "race", "education", "birth", "dob", "handedness"}
@@ -84,7 +84,7 @@ def _rows(stack: Stack, known: Collection[str], wanted: str | None, log: Log) ->
     numbered = visits.find_visits(stack, set(map(names.fold, stated_as(stack.like, "time"))))
     place, owners = _owners(stack, known, person_of(stack.like, wanted), by_visit=numbered is not None)
     if not any(owners):
-        _leave_out(stack, known, log)
+        unowned.leave_out(stack, known, log)
         return []
     if place is not None:
         log.fates.declare(stack, place, Column("", "audited", "person", "person"))
@@ -230,43 +230,3 @@ def _convert(stack: Stack, name: str, place: int, log: Log) -> pl.Series:
             return values.convert(stack, {name: place}, log)[0]
     log.add("chosen", "Attributes with numbers and text are read as categories: {columns}.", columns=[name])
     return text.set(dates.tidy(text).is_in(values.MISSING).fill_null(False), None)
-
-
-def _leave_out(stack: Stack, known: Collection[str], log: Log) -> None:
-    """Search a table that is nobody's. Without people or numbers it is a codebook, and nothing is lost."""
-    everyone = np.arange(len(stack.origin), dtype=np.uint32)
-    personal = any(map(names.is_person, stack.header))
-    counted = any(2 * column.cast(pl.Float64, strict=False).count() > len(column) for column in stack.columns)
-    if {"variable", "field", "column", "unit", "units", "meaning"} & set(map(names.key, stack.header)):
-        # What a codebook calls "name" and "notes" is about variables.
-        counted = "value" in map(names.key, stack.header)
-        personal = personal and counted
-    if personal or counted:
-        columns.take(stack, range(len(stack.header)), log, everyone)
-    else:
-        columns.search_cells(stack, log)
-    if len(stack.header) == 2:
-        # A form has its labels in one column and the answers in the next.
-        pairs = zip(
-            *(column.cast(pl.String).fill_null("").head(100) for column in stack.columns), strict=True
-        )
-        if "variable" not in map(names.key, stack.header) and not personal:
-            fields.in_titles(pairs, stack.where[0], log)
-    text = "{n} table(s) with no time column" + (" and none of the study's people." if personal else ".")
-    # Text alone may still be about people, under a heading that is not known as a person's.
-    personal = personal or _mentions(stack, known)
-    log.add("left out", text, n=len(stack.sources), where=stack.where, lost=personal or counted)
-    log.fates.rows(stack.sources, stack.origin, "unseen" if personal or counted else "harmless")
-    opened = log.fates.of(stack.sources)
-    if opened and not (personal or counted):
-        for place, column in enumerate(opened.columns):
-            if column.fate == "unseen":
-                log.fates.column(stack, place, "harmless", reason="Its table holds no people and no numbers.")
-
-
-def _mentions(stack: Stack, known: Collection[str]) -> bool:
-    ids = [person for person in known if not person.isdigit() and len(person) > 1]
-    text = [column.str.strip_chars() for column in stack.columns if column.dtype == pl.String]
-    words = [column.str.extract_all(r"[\w-]+").explode() for column in text]
-    telling = list(filter(vocabulary.is_telling, ids))
-    return any(cells.is_in(ids).any() for cells in text) or any(some.is_in(telling).any() for some in words)
