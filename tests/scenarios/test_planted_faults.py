@@ -31,10 +31,14 @@ def planted(request, monkeypatch, protect_with):
 
 
 def unrelated(panel, rng):
-    """Values that owe nothing to the panel's people, on its calendar."""
+    """Dates and values that owe nothing to the panel's people."""
     others = wearaudit.simulate(panel.records, panel.counts.max(), seed=int(rng.integers(1, 2**31)))
-    values = others.tables[0].frame.select("steps", "calories").to_numpy()
-    return replace(panel, values=values[panel.record * panel.counts.max() + panel.position])
+    rows = others.tables[0].frame[panel.record * panel.counts.max() + panel.position]
+    return replace(
+        panel,
+        day=rows["time"].dt.epoch("d").to_numpy().astype(int),
+        values=rows["steps", "calories"].to_numpy(),
+    )
 
 
 def assert_caught(result, scenario=None):
@@ -87,6 +91,7 @@ def test_the_cohorts_mean_for_each_date(planted, cohort, rng):
     study = cohort(40, 200).select(
         "person", "time", **{name: pl.Series(values) for name, values in columns.items()}
     )
+    study = study.with_columns(time=pl.col("time").min() + pl.duration(days=pl.int_range(8_000) % 200))
 
     def dated_means(panel, rng):
         noise = rng.normal(0, 10, (panel.records, panel.counts.max(), 6))
@@ -95,7 +100,7 @@ def test_the_cohorts_mean_for_each_date(planted, cohort, rng):
 
     result = planted(study, dated_means)
     assert_caught(result, "membership")
-    assert result.scenarios["membership"].attack == "tracing by date"
+    assert max(a.rate for a in result.scenarios["membership"].attempts if a.attack == "tracing by date") > 0.9
     assert result.scenarios["copies"].rate == 0
 
 
@@ -116,7 +121,7 @@ def test_exact_gaps_between_visits(planted, cohort, rng):
 @pytest.fixture(scope="module")
 def two_visits():
     """Each person's second visit comes after a gap of their own, and the sessions have no names."""
-    study = wearaudit.simulate_signals(8, 2)
+    study = wearaudit.simulate_signals(8, 3)
 
     def later(recording, seconds):
         def load():

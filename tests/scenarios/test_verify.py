@@ -89,7 +89,7 @@ def test_a_wrong_key_hides_no_copy(cohort):
 def test_banded_attributes_are_still_known(cohort, rng):
     original = cohort(20).with_columns(age=pl.Series(np.arange(20, 80, 3).repeat(28)))
     release = cohort(20, seed=1).with_columns(
-        original.select(RENAMED).to_series(), age=(original["age"] // 10).cast(pl.String) + "0s"
+        original.select(RENAMED).to_series(), age="decade " + (original["age"] // 10).cast(pl.String)
     )
     attempts = (
         wearaudit.verify(release, original=original, key=key_of(original))

@@ -9,6 +9,7 @@ for each column and for all together. So one test covers whole records, single c
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from wearaudit.data.arrays import Bools, Floats, Ints, compiled
 from wearaudit.data.samples import Samples
@@ -21,9 +22,9 @@ NEAREST_LEADS = 2  # of each record and column, besides the person and shift tha
 KNOTS = 50  # of a column's smoothed distribution
 RAREST = 1e-4  # the least chance that is put on two values agreeing
 WORST_VALUE = -2.0  # the most that one value takes from the evidence
-# A copy has so many times the evidence that real people have for each other, and so much more. In 600 simulated
-# releases of unrelated people none came near, while a week with 2% noise in two columns passes.
-FACTOR, MARGIN = 1.5, 12.0
+# A copy has so many times the evidence that real people have for each other, and so much more. The margins stand
+# clear of the most that 200 releases of other people, simulated and real, reached: 10 for a column, and 14 for all.
+FACTOR, COLUMN_MARGIN, RECORD_MARGIN = 1.5, 14.0, 21.0
 USUAL = 0.9  # the quantile of real people's evidence, which one person under two ids does not move
 
 
@@ -56,7 +57,8 @@ def find_copies(release: Samples, real: Samples) -> Ints:
     among_real = np.zeros((real.people, len(numbers) + 1))
     np.maximum.at(among_real, real_leads[:, 1], evidence(genuine, real_leads))
     usual = np.quantile(among_real, USUAL, axis=0, method="lower")
-    needed = FACTOR * np.maximum(among_real, usual) + MARGIN
+    margins = np.append(np.full(len(numbers), COLUMN_MARGIN), RECORD_MARGIN)
+    needed = FACTOR * np.maximum(among_real, usual) + margins
     strength = (evidence(released, leads) / needed[leads[:, 1]]).max(axis=1)
     order = np.argsort(strength)
     record, person, _ = leads[order[strength[order] > 1]].T
@@ -90,15 +92,16 @@ def _placed(release: Samples, real: Samples, numbers: list[int]) -> tuple[_Serie
 
 
 def _usual_change(real: _Series) -> Floats:
-    """Each person's mean change between successive values that differ: people x columns."""
-    change = np.empty((len(real.bounds) - 1, real.place.shape[1]), np.float32)
+    """Each person's median change between successive values that differ, or 0: people x columns."""
+    change = np.zeros((len(real.bounds) - 1, real.place.shape[1]), np.float32)
     for j, column in enumerate(real.place.T):
         present = ~np.isnan(column)
         person, steps = real.person[present], np.abs(np.diff(column[present]))
         counted = (np.diff(person) == 0) & (steps > 0)
-        owner = person[1:][counted]
-        counts = np.bincount(owner, minlength=len(change))
-        change[:, j] = np.bincount(owner, steps[counted], len(change)) / np.maximum(counts, 1)
+        changes = (
+            pl.DataFrame({"person": person[1:][counted], "step": steps[counted]}).group_by("person").median()
+        )
+        change[changes["person"].to_numpy(), j] = changes["step"].to_numpy()
     return change
 
 
@@ -176,9 +179,11 @@ def _evidence(
                 apart = abs(place[i, j] - real[k, j])
                 if np.isnan(apart) or real[k, j] == previous[j] or change[person, j] == 0:
                     continue
+                # In a calm stretch, anyone at the same level is near.
+                usual = min(change[person, j], 2 * abs(real[k, j] - previous[j]))
                 previous[j] = real[k, j]
                 # Less 1, so that unrelated series lose evidence as they go on.
-                gain = max(np.log(change[person, j] / (apart + chance[k, j])) - 1, WORST_VALUE)
+                gain = max(np.log(usual / (apart + chance[k, j])) - 1, WORST_VALUE)
                 together += gain
                 running[j] = max(running[j] + gain, 0.0)
                 best[n, j] = max(best[n, j], running[j])

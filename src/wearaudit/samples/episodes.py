@@ -46,6 +46,7 @@ def cut(recording: Recording, seconds: int = SECONDS) -> Cut:
 
 
 def cut_signals(signals: dict[str, Signal], seconds: int) -> Cut:
+    signals = {name: signal for name, signal in signals.items() if len(signal.values)}
     # Each channel's own span, so that one with a wrong clock does not stretch the grid over years.
     origin = min((signal.start for signal in signals.values()), default=0.0)
     spans = [(signal.start - origin, signal.start - origin + signal.seconds) for signal in signals.values()]

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from wearaudit.attacks.copies import find_copies
-from wearaudit.data.errors import InputError, NotMeasuredError
+from wearaudit.data.errors import InputError, NotApplicableError, NotMeasuredError
 from wearaudit.data.release import Release
 from wearaudit.data.samples import Feature, Sampled, Samples, Track
 from wearaudit.data.study import Study
@@ -158,10 +158,11 @@ class Case:
             self._rehearsed[key] = rehearsed
         released, owners, known = rehearsed
         if not (track := matching(released.tracks, whole.track)):
-            raise NotMeasuredError(f"the release of the earlier part has no data by {whole.track.resolution}")
-        return replace(
-            self._pair(released, owners, known, track, whole.track.samples.features), split_name=split
-        )
+            raise NotApplicableError("the earlier part is too short to be put into the release's form")
+        pairing = self._pair(released, owners, known, track, whole.track.samples.features)
+        if not pairing.known:
+            raise NotApplicableError("the later part is too short to be put into the release's form")
+        return replace(pairing, split_name=split)
 
     def _rehearse(self, source: Track, track: Track, split: str, last: int) -> "_Rehearsal":
         options = self.options

@@ -88,4 +88,6 @@ class Ledger:
         risks[rows[listed]] = np.fmax(risks[rows[listed]], hits[listed])
 
     def per_person(self) -> pl.DataFrame:
-        return pl.DataFrame({"person": list(self._row), **self._risks}, nan_to_null=True)
+        return pl.DataFrame(
+            {"person": pl.Series(list(self._row), dtype=pl.String), **self._risks}, nan_to_null=True
+        )

@@ -15,6 +15,7 @@ MEMBERSHIP_ATTACKS: dict[str, Callable[[Evidence], Floats]] = {
     "rare values": rare.exact_values,
     "extreme values": rare.extremes,
     "tracing by date": tracing.by_date,
+    "tracing by day of study": tracing.by_day_of_study,
     "tracing by statistics": tracing.by_statistics,
     "likelihood": tracing.likelihood,
 }

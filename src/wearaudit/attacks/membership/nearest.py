@@ -1,5 +1,7 @@
 """Is something in the release nearer to the target than anything that other people have?"""
 
+from operator import attrgetter
+
 import numpy as np
 
 from wearaudit.attacks.descriptions import distances
@@ -50,43 +52,27 @@ def days(evidence: Evidence) -> Floats:
 
 def series(evidence: Evidence) -> Floats:
     """How well any one record's ups and downs follow the target's, whatever noise was added to them."""
-    return _best_overlap(evidence, AGREEMENT)
+    return _best_overlap(evidence, AGREEMENT, ("tick", "elapsed", "samples.position"))
 
 
 def calendar(evidence: Evidence) -> Floats:
     """How nearly any one record has the target's days and gaps."""
-    return _best_overlap(evidence, SHARED_TIMES)
+    return _best_overlap(evidence, SHARED_TIMES, ("tick", "elapsed"))
 
 
-def _best_overlap(evidence: Evidence, measure: int) -> Floats:
-    """The lead of the best record over the best outsider, with times as they are or counted from the first."""
-    targets = evidence.targets
+def _best_overlap(evidence: Evidence, measure: int, clocks: tuple[str, ...]) -> Floats:
+    """The lead of the best record over the best outsider, on whichever of the `clocks` it is longest."""
+    records, outsiders = _likeliest_records(evidence), _likeliest_outsiders(evidence)
     leads = []
-    for clock in _dates, _from_first, _row_numbers:
-        if measure == SHARED_TIMES and clock is _row_numbers:
-            continue
-        best = []
-        for others, candidates in (
-            (evidence.release, _likeliest_records(evidence)),
-            (evidence.population, _likeliest_outsiders(evidence)),
-        ):
-            sides = [(p.steady, p.derived(clock), p.samples.bounds) for p in (targets, others)]
-            best.append(_overlaps(sides[0], sides[1], candidates, measure))
-        leads.append(best[0] - best[1])
+    for clock in clocks:
+        targets, release, population = (
+            (side.steady, attrgetter(clock)(side), side.samples.bounds)
+            for side in (evidence.targets, evidence.release, evidence.population)
+        )
+        leads.append(
+            _overlaps(targets, release, records, measure) - _overlaps(targets, population, outsiders, measure)
+        )
     return np.max(leads, axis=0)
-
-
-def _dates(profiles: Profiles) -> Ints:
-    return profiles.tick
-
-
-def _from_first(profiles: Profiles) -> Ints:
-    samples = profiles.samples
-    return profiles.tick - profiles.tick[samples.bounds[samples.person]]
-
-
-def _row_numbers(profiles: Profiles) -> Ints:
-    return profiles.samples.position
 
 
 def _filled(profiles: Profiles) -> Floats:

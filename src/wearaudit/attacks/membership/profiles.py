@@ -52,6 +52,11 @@ class Profiles:
         return np.add.reduceat(np.where(np.isnan(values), 0, values), self.samples.bounds[:-1], dtype=float)
 
     @cached_property
+    def elapsed(self) -> Ints:
+        """Each sample's steps since its person's first."""
+        return self.tick - self.tick[self.samples.bounds[self.samples.person]]
+
+    @cached_property
     def counts(self) -> Floats:
         return self.sums(~np.isnan(self.points))
 

@@ -43,20 +43,29 @@ def by_statistics(evidence: Evidence) -> Floats:
 
 def by_date(evidence: Evidence) -> Floats:
     """How the target's ups and downs agree with the release's mean for each date and column."""
+    return _by_time(evidence, evidence.release.tick, evidence.targets.tick)
+
+
+def by_day_of_study(evidence: Evidence) -> Floats:
+    """The same, with each person's days counted from their first."""
+    return _by_time(evidence, evidence.release.elapsed, evidence.targets.elapsed)
+
+
+def _by_time(evidence: Evidence, released_time: Ints, known_time: Ints) -> Floats:
     release, targets = evidence.release, evidence.targets
-    dates, date = np.unique(release.tick, return_inverse=True)
+    dates, date = np.unique(released_time, return_inverse=True)
     swings = release.derived(_scaled_swings)
     # Everyone's weekends and seasons are alike, outsiders' too, so they show nothing.
-    weekday = release.tick % 7
+    weekday = released_time % 7
     swings = swings - _group_means(swings, weekday, 7)[weekday]
     effects = _group_means(swings, date, len(dates))
     effects -= uniform_filter1d(effects, SEASON, axis=0)
     unmix = evidence.population.derived(_Unmixing(_within_people, DATE_RIDGE))
     effects = effects @ unmix @ unmix
 
-    place = np.searchsorted(dates, targets.tick).clip(max=len(dates) - 1)
+    place = np.searchsorted(dates, known_time).clip(max=len(dates) - 1)
     products = targets.derived(_scaled_swings) * effects[place]
-    products[dates[place] != targets.tick] = 0
+    products[dates[place] != known_time] = 0
     return targets.sums(products).sum(axis=1) / np.sqrt(targets.sums(products**2).sum(axis=1) + TINY)
 
 
