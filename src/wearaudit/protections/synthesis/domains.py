@@ -45,7 +45,11 @@ def releasable(
     if np.isnan(low):
         return None
     step = grid_step(values, column.decimals)
-    # A limit that is one person's own value would show that they took part.
+    # A limit at one person's own extreme would show that they took part, so it lies halfway to the next person's.
+    next_low, next_high = common_range(values, person, fewest + 1)
+    if next_low < next_high:
+        low = low if low in shared else (low + next_low) / 2
+        high = high if high in shared else (high + next_high) / 2
     lowest = np.ceil(low / step - SLACK) if low in shared else np.floor(low / step + SLACK) + 1
     highest = np.floor(high / step + SLACK) if high in shared else np.ceil(high / step - SLACK) - 1
     if lowest > highest:
