@@ -86,6 +86,7 @@ def _tables(
 ) -> Iterator[SourceTable]:
     checked = [_checked(_settled(column, log), held) for column in stack.columns]
     shown: dict[tuple[str, ...], tuple[Column, ...]] = {}
+    masked: dict[tuple[str, ...], tuple[str, ...]] = {}
     for number, source in enumerate(stack.sources):
         rows = _rows(stack, number)
         # A table that was lost as a whole has its note already.
@@ -97,6 +98,7 @@ def _tables(
         header = original.header if original else stack.like.header
         shape = _shape(stack, source, original)
         if header not in shown:
+            masked[header] = tuple(map(log.finds.mask_name, header))
             spelled = header if shape == "plain" else stack.like.header
             shown[header] = tuple(
                 _masked(column, name, log) for column, name in zip(checked, spelled, strict=True)
@@ -114,7 +116,7 @@ def _tables(
             step=span.step,
             columns=shown[header],
             rows=rows,
-            source_header=tuple(map(log.finds.mask_name, header)),
+            source_header=masked[header],
             separator=stack.like.separator,
             visits=stack.visits,
             person=None if has_column else owner,

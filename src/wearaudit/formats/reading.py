@@ -62,6 +62,7 @@ def read(
     hints = Hints(None if pattern else person, time, order, clock.check_zone(timezone), _codebook(codebook))
     found = Found(root, hints, log)
     entries = _data_files(given, Path(manifest) if manifest else None, found)
+    hints = found.hints = replace(hints, codebook=hints.codebook.for_files([entry.path for entry in entries]))
     listed = read_manifest(Path(manifest), root, [entry.path for entry in entries]) if manifest else None
     with kept_open():
         contents.gather(entries, given, found)

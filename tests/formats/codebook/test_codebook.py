@@ -98,6 +98,13 @@ def test_rows_are_for_their_own_files(described):
     }
 
 
+def test_a_release_under_another_name_is_described_too(described):
+    study = described(
+        "file,name,role\ndaily.csv,kid,person\n", {"synthetic.csv": "kid,day,steps\n1,1,2\n2,2,3\n"}
+    )
+    assert study.people == ["1", "2"]
+
+
 def test_channels_of_devices_can_be_dropped(described, e4):
     study = described("name,role\nacc,drop\n", e4("p1") | e4("p2", seed=1))
     assert [list(recording.load()) for recording in study.recordings] == [["eda"], ["eda"]]

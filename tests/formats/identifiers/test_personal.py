@@ -39,6 +39,11 @@ def test_what_stays_with_one_person_is_an_identifier_whatever_its_name(marked, k
     assert study.account.tables[0].columns[-1].fate == "identifier"
 
 
+@pytest.mark.parametrize("name", ["account", "sleep_tracker", "activation"])
+def test_a_long_code_is_no_quantity_for_sharing_a_word_with_one(marked, name):
+    assert marked(read_frame(cohort(**{name: lambda p, d: 4_100_000 + 7_919 * p}))) == {name: "subject field"}
+
+
 def test_quantities_and_shared_categories_stay():
     frame = cohort(
         Age=lambda p, d: 20 + p,
@@ -51,6 +56,8 @@ def test_quantities_and_shared_categories_stay():
         enrolled=lambda p, d: f"2024-01-{p + 1:02}",
         xq=lambda p, d: 1_000 * p + 37 * d,
         yq=lambda p, d: p % 7,
+        zq=lambda p, d: 14 + np.sin(p) * 1.5,
+        wq=lambda p, d: np.cos(p),
     )
     study = read_frame(frame)
     assert (study.identifiers, len(study.columns)) == ((), frame.width - 2)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -46,6 +46,13 @@ class Codebook:
             for name in {row.name, row.alias or row.name}:
                 index[MASK if MASK in name else _key(name)].append(row)
         return index
+
+    def for_files(self, paths: Collection[Path]) -> "Codebook":
+        """If none of the files that it names is here, as in someone else's release, its rows go by name alone."""
+        named = {re.sub(r" \[.*\]$", "", row.file) for row in self.rows if "." in row.file}
+        if not named or any(_is_of(file, Source(path)) for file in named for path in paths):
+            return self
+        return replace(self, rows=tuple(replace(row, file="") for row in self.rows))
 
     def find(self, source: Source | None, header: str) -> Row | None:
         """The row for a column of this table: one that spells its name, before one that names its file."""

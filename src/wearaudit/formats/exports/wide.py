@@ -127,9 +127,10 @@ def _keys(families: Families) -> list[str]:
 
 def _by_date(sheet: Sheet) -> Layout | None:
     families = {stem: found for stem, found in _families(sheet.header, _DATE).items() if len(found) > 1}
-    keys = _keys(families)
+    if not (keys := _keys(families)):
+        return None
     text = pl.Series(keys, dtype=pl.String).str.replace_all("_", "-")
-    if not keys or not (dates.looks_dated(text) | text.str.contains(r"^\d{8}$")).all():
+    if not (dates.looks_dated(text) | text.str.contains(r"^\d{8}$")).all():
         return None
     return Layout(_named(families), keys, "date", text)
 

@@ -23,7 +23,7 @@ _SMALL, _LONG = 1_000, 10_000
 # Under so many people, small numbers such as a blood value are often all different by chance.
 _MANY_PEOPLE = 20
 _HOME_RANGE = 0.05  # degrees, about 5 km: how far a person's usual position is from their middle one
-_REGION = 2  # degrees: the interquartile range of the homes in one region
+_REGION = 0.5  # degrees: the interquartile range of the homes in one region
 
 
 def take_out(study: Study, log: Log) -> Study:
@@ -62,7 +62,7 @@ def _without(
         if frame[name].dtype == pl.String:
             if kind := _personal_text(_pairs(frame, name)):
                 found[name] = kind
-        elif not quantities.is_quantity(name, source):
+        elif not quantities.is_quantity(name, source, _size(frame[name])):
             unknown.append(name)
     whole = [name for name in unknown if (frame[name] == frame[name].round()).all()]
     found |= {name: "subject field" for name in whole if _is_code(_pairs(frame, name), name, dated=dated)}
@@ -76,6 +76,11 @@ def _without(
     )
     log.add("chosen", text, n=len(found), columns=found)
     return pl.DataFrame([column for column in frame if column.name not in found]) if found else frame
+
+
+def _size(column: pl.Series) -> float:
+    some = column.head(_GLANCE).drop_nulls().to_numpy()
+    return float(np.median(np.abs(some))) if len(some) else 0.0
 
 
 def _pairs(frame: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -112,7 +117,7 @@ def _personal_text(pairs: pl.DataFrame) -> IdentifierKind | None:
 def _are_amounts(text: pl.Series) -> bool:
     """Dates, times and amounts that were read as text, such as "<19", "5'11" or "72 kg", are quantities."""
     amounts = dates.tidy(text).str.contains(
-        r"^[<>≤≥~]?=? ?\d{1,3}([-.,:'/ ]{1,2}\d{1,3})?[\"+%]? ?[a-z]{0,5}$"
+        r"^[<>≤≥~]?=? ?\d{1,3}([-.,:'/ ]{1,2}\d{1,3})?[\"+%]? ?(kg|lbs?|st|cm|m|in|ft|y|yrs?|years?|h|min|bpm)?$"
     )
     return 2 * amounts.sum() > len(text) or time_column.is_dated(text) or time_column.is_clock(text)
 
@@ -146,8 +151,9 @@ def _coordinates(frame: pl.DataFrame, columns: list[str]) -> list[str]:
         homes = each.agg(home=value.median(), roams=(value - value.median()).abs().median())
         home, roams = homes["home"].to_numpy(), np.median(homes["roams"].to_numpy())
         # A number that never moves may be any trait, unless everyone's is much the same.
-        regional = len(home) >= _FEWEST_PEOPLE and np.ptp(np.percentile(home, [25, 75])) < _REGION
-        if roams < _HOME_RANGE and (roams > 0 or regional):
+        apart = np.ptp(np.percentile(home, [25, 75]))
+        regional = len(home) >= _FEWEST_PEOPLE and apart < _REGION
+        if roams < min(_HOME_RANGE, apart) and (roams > 0 or regional):
             near_home.append(name)
             if (2 if roams else 10) < np.median(np.abs(home)) and np.abs(home).max() <= 90:
                 latitudes.append(name)
