@@ -179,15 +179,18 @@ def test_a_wild_value_in_the_original_neither_condemns_nor_excuses(trial, study_
 
 def test_lost_columns_are_listed_and_count_as_loss(baseline, trial, study_of):
     bands = pl.format("{}-{}", (decade := (c("age") // 10 * 10).cast(int)), decade + 9)
-    release = trial.drop("pulse").with_columns(diary=pl.lit(None, pl.Float64), age=bands)
+    release = trial.drop("pulse").with_columns(diary=pl.lit(None, pl.Float64), mood=pl.lit("calm"), age=bands)
     utility = baseline.compare(study_of(release))
     assert {(one.column, one.how) for one in utility.lost_columns} == {
         ("pulse", "withheld"),
         ("diary", "empty"),
         ("age", "banded"),
+        ("mood", "constant"),
     }
     assert "the full set of columns" in unsound(utility)
-    assert not {"cohort means", "associations within people"} & unsound(utility)
+    assert not {"cohort means", "comparing groups"} & unsound(
+        baseline.compare(study_of(trial.drop("pulse")), thorough=False)
+    )
     assert utility.loss > 0.1
     assert utility.findings_kept < 0.9
 

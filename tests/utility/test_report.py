@@ -117,3 +117,11 @@ def test_the_recipient_reads_the_names_that_the_files_have(trial, tmp_path):
 )
 def test_figures_are_as_precise_as_their_interval(interval, measure, shown):
     assert figures(interval, measure) == shown
+
+
+def test_a_column_in_which_four_people_differ_gives_no_figure(trial, study_of):
+    original = trial.select("person", "time", "steps", doses=(c("active") * (c("person") < "p04")))
+    utility = Baseline(study_of(original)).compare(study_of(original.with_columns(doses=0.0)))
+    assert not utility.failed_findings
+    assert "doses" in utility.unchecked[0]
+    assert for_recipient(utility).lost == ("Came out with one value only: doses.",)

@@ -18,7 +18,7 @@ class Analysis:
     """How far one kind of analysis moves: `loss` runs from 0 (not at all) to 1 (nothing is left of it).
 
     `detail` gives the figure that decided, and is for the report alone. Of the estimates that were `checked`,
-    some may have `failed` in a `sound` analysis: no more than with another sample of people.
+    some may have `failed` in a `sound` analysis: by no more than another sample of people could.
     `requested` marks what the user asked for by --analysis, --keep or --label.
     """
 
@@ -64,7 +64,7 @@ class LostColumn:
     """A column or channel that is not in the release as it was. `coarser` is by a longer period or a lower rate."""
 
     column: str
-    how: Literal["withheld", "empty", "banded", "coarser"]
+    how: Literal["withheld", "empty", "constant", "banded", "coarser"]
 
 
 @dataclass(frozen=True)

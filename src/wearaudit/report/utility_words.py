@@ -22,11 +22,16 @@ AGREEMENTS = {
 LOST = {
     "withheld": "Withheld",
     "empty": "Came out empty",
+    "constant": "Came out with one value only",
     "banded": "Given only in bands",
     "coarser": "Given at a coarser resolution in time",
 }
 MISLEADING = ("reversed", "false")
-POSSIBLE: dict[Measure | None, tuple[float, float]] = {"share": (0, 1), "correlation": (-1, 1)}
+POSSIBLE: dict[Measure | None, tuple[float, float]] = {
+    "share": (0, 1),
+    "correlation": (-1, 1),
+    "spread": (0, math.inf),
+}
 MOST_PLACES = 8
 FIGURES_SHOWN = 5  # of each analysis's worst findings; the rest unfold
 
@@ -50,18 +55,18 @@ class RecipientNotes:
 def for_recipient(utility: Utility) -> RecipientNotes:
     """Says whether each thing holds, and never how it fails: "reversed" would give away the original's sign."""
     headers = utility.headers
-    fails = [_with_extent(analysis) for analysis in utility.analyses if not analysis.sound]
+    fails = [_with_extent(analysis, utility) for analysis in utility.analyses if not analysis.sound]
     if columns := [headers.get(name, name) for name in utility.failed_columns]:
         fails.append(f"the values of {listed(sorted(columns, key=str.casefold))}")
     for model in utility.models:
         for coefficient in model.coefficients:
             if coefficient.agreement != "holds":
                 fails.append(
-                    f"in {model.formula}: {_as_in_source(coefficient.term, headers)}, {coefficient.part}"
+                    f"in {model.formula}: {as_in_source(coefficient.term, headers)}, {coefficient.part}"
                 )
     findings = [_finding_as_in_source(finding, headers) for finding in utility.failed_findings]
     return RecipientNotes(
-        holds=tuple(_with_extent(analysis) for analysis in utility.analyses if analysis.sound),
+        holds=tuple(_with_extent(analysis, utility) for analysis in utility.analyses if analysis.sound),
         fails=tuple(dict.fromkeys(fails)),
         findings=tuple(named(finding for finding in findings if finding.agreement != "lost")),
         absent=tuple(named(finding for finding in findings if finding.agreement == "lost")),
@@ -69,16 +74,23 @@ def for_recipient(utility: Utility) -> RecipientNotes:
     )
 
 
-def _with_extent(analysis: Analysis) -> str:
+def _with_extent(analysis: Analysis, utility: Utility) -> str:
     """An analysis of many columns seldom holds, or fails, for all of them."""
+    if _is_formula(analysis, utility):
+        return analysis.name
+    name = as_in_source(analysis.name, utility.headers)
     if analysis.sound and analysis.failed:
-        return f"{analysis.name}, but for the findings listed below"
-    if not (analysis.sound or analysis.requested) and 0 < 2 * analysis.failed < analysis.checked:
-        return f"{analysis.name}, in part: see the findings listed below"
-    return analysis.name
+        return f"{name}, but for the findings listed below"
+    if 0 < 2 * analysis.failed < analysis.checked:
+        return f"{name}, in part: see the findings listed below"
+    return name
 
 
-def _as_in_source(text: str, headers: Mapping[str, str]) -> str:
+def _is_formula(analysis: Analysis, utility: Utility) -> bool:
+    return any(model.formula == analysis.name for model in utility.models)
+
+
+def as_in_source(text: str, headers: Mapping[str, str]) -> str:
     """With each whole name that is among the `headers` replaced by its header."""
     if not headers:
         return text
@@ -91,7 +103,7 @@ def _finding_as_in_source(finding: Finding, headers: Mapping[str, str]) -> Findi
         return finding
     renamed = {name: headers.get(name, name) for name in finding.columns}
     columns = tuple(renamed[name] for name in finding.columns)
-    return replace(finding, subject=_as_in_source(finding.subject, renamed), columns=columns)
+    return replace(finding, subject=as_in_source(finding.subject, renamed), columns=columns)
 
 
 def named(findings: Iterable[Finding]) -> list[str]:
@@ -144,13 +156,14 @@ def verdict(analysis: Analysis) -> tuple[str, str]:
     """Its words, and the style of the verdict on risk that has the same colour."""
     if not analysis.sound:
         return "Not sound", "exceeds"
-    return ("Mostly sound", "inconclusive") if analysis.failed else ("Sound", "below")
+    if not analysis.failed:
+        return "Sound", "below"
+    return "Mostly sound" if 2 * analysis.failed < analysis.checked else "Within chance", "inconclusive"
 
 
 def title(analysis: Analysis, utility: Utility) -> str:
     """A formula stays as it was typed."""
-    typed = any(model.formula == analysis.name for model in utility.models)
-    return analysis.name if typed else analysis.name[:1].upper() + analysis.name[1:]
+    return analysis.name if _is_formula(analysis, utility) else analysis.name[:1].upper() + analysis.name[1:]
 
 
 def worst_first(utility: Utility) -> dict[str, list[Finding]]:

@@ -15,10 +15,13 @@ def lost_columns(original: Study, release: Study, banded: Collection[str]) -> It
     """`release` has the original's names for its columns."""
     present = {column.name for column in columns_of(release)}
     filled = {column.name for column in columns_of(release) if column.count()}
+    varied_before, varied_after = _varied(original), _varied(release)
     steps_before, steps_after = _finest_steps(original), _finest_steps(release)
     for name in filled_columns(original):
         if name not in filled:
             yield LostColumn(name, "empty" if name in present else "withheld")
+        elif name in varied_before and name not in varied_after:
+            yield LostColumn(name, "constant")
         elif name in banded:
             yield LostColumn(name, "banded")
         elif name in steps_before and steps_after.get(name, 0) > steps_before[name]:
@@ -33,7 +36,9 @@ def columns_analysis(
     names: Sequence[str], lost: Sequence[LostColumn], weights: Mapping[str, float]
 ) -> Analysis:
     losses = {one.column: PARTLY_LOST if one.how == "banded" else 1.0 for one in lost if one.how != "coarser"}
-    return _share_lost("the full set of columns", names, losses, weights, "withheld, empty or in bands")
+    return _share_lost(
+        "the full set of columns", names, losses, weights, "withheld, empty, constant or in bands"
+    )
 
 
 def resolution_analysis(
@@ -60,6 +65,10 @@ def _share_lost(
     whole = sum(weights.get(column, 1) for column in columns)
     detail = f"{len(losses):,} of {len(columns):,} are {how}"
     return Analysis(name, lost / whole, not losses, detail)
+
+
+def _varied(study: Study) -> set[str]:
+    return {column.name for column in columns_of(study) if column.min() != column.max()}
 
 
 def _finest_steps(study: Study) -> dict[str, int]:

@@ -57,6 +57,10 @@ def series_of(frame: pl.DataFrame) -> tuple[Series, ...]:
             found += [Series(name, level, rank, len(levels)) for rank, level in enumerate(levels)]
         else:
             low, high = fences(filled, name)
+            usual = filled[name].sort()[filled.height // 2]
+            # Every estimate from such a column would be about the few people who differ.
+            if filled.filter(pl.col(name) != usual)["person"].n_unique() < FEWEST_HOLDERS:
+                low = high = usual
             held = np.clip(filled[name].to_numpy(), low, high)
             scale = float(held.std()) if high > low else 1.0
             found.append(Series(name, centre=float(held.mean()), scale=scale, low=low, high=high))

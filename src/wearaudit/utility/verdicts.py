@@ -31,6 +31,7 @@ FALSE_ALARMS = 0.0005
 # The mean squared distance of an analysis may be this much over the worst resample's, and always up to that of a
 # second study of as many other people, which is 2.
 BEYOND_RESAMPLES, SECOND_STUDY = 1.5, 2.0
+MANY = 20  # estimates; most of fewer can fail together by chance, since they are correlated
 FURTHEST = 6.0  # standard errors; a cap, so that the mean is about the many estimates and not the worst one
 CLEAR_WEIGHT = 10  # in the loss, since a study's many absent effects are kept even by noise
 
@@ -76,7 +77,7 @@ def agreements(old: Side, new: Side, effect: Bools, allowed: Floats) -> Ints:
         "reversed": shown_before & shown_after & (size < 0),
         "lost": shown_before & ~shown_after & (size < KEPT_WITHIN),
         "false": (np.abs(old.value) <= Z95 * old.plain_error) & shown_after & (outside | clear_after),
-        "differs": outside | (clear_before & (np.abs(size - 1) > KEPT_WITHIN)),
+        "differs": outside | (clear_before & (~shown_after | (np.abs(size - 1) > KEPT_WITHIN))),
     }
     return np.select(list(cases.values()), [AGREEMENTS.index(name) for name in cases], 0)
 
@@ -215,7 +216,7 @@ class Comparison:
         if fault:
             detail += f"; {fault}"
         elif failed:
-            detail += ", about as many as with another sample of people"
+            detail += ", and the rest are no further off than chance allows"
         return Analysis(name, loss, fault is None, detail, checked, failed)
 
     def findings(self) -> list[Finding]:
@@ -250,6 +251,8 @@ class Comparison:
         clear = judged & reference.clear
         if 2 * (gone := np.sum(self.size[clear] < GONE_UNDER)) > clear.sum():
             return f"{gone:,} of {clear.sum():,} clear findings are gone"
+        if judged.sum() >= MANY and 2 * np.sum(self.failed & judged) > judged.sum():
+            return "most do not"
         defined = judged & ~np.isnan(self.distance)
         if not defined.any():
             return "nothing can be estimated from the release"
