@@ -40,7 +40,7 @@ def distribution(original: Cohort, release: Cohort, place: int) -> Profile:
     series = original.days.series[place]
     values = original.days.frame[series.column].drop_nulls().to_numpy()
     low, high = np.clip(np.percentile(values, SHOWN_CENTILES), series.low, series.high)
-    width = _round_above(max(high - low, series.scale) / BINS)
+    width = _round_above(max(float(high - low), series.scale) / BINS)
     if (values == values.round()).all():
         width = max(width, 1.0)
     first = int(np.floor(low / width))

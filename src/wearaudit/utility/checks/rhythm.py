@@ -56,8 +56,8 @@ def rhythm(cohort: Cohort) -> Iterator[Estimates]:
     yield Estimates(
         claims_about("the hours with no {}", series), hours.mean(zeros(hours)), "share", LEAST_SHARE_ERROR
     )
-    claims = claims_about("the spread of {} by the hour", series, "standard deviation", units=True)
-    yield Estimates(claims, hours.spread(hours.values), "spread", LEAST_LEVEL_ERROR)
+    spreads = claims_about("the spread of {} by the hour", series, "standard deviation", units=True)
+    yield Estimates(spreads, hours.spread(hours.values), "spread", LEAST_LEVEL_ERROR)
     yield _totals(cohort)
 
 

@@ -15,7 +15,7 @@ from wearaudit.data.utility import Utility
 from wearaudit.formats.writing import About, Written, checksums, write_paperwork, write_private
 from wearaudit.protections.recipe import to_toml
 from wearaudit.report import files, protection_words
-from wearaudit.report.utility_words import for_recipient
+from wearaudit.report.utility_words import as_in_source, for_recipient
 from wearaudit.workflows.protect.making import Steps
 
 
@@ -40,14 +40,15 @@ def publish(
 
 
 def _about(results: ProtectionResults) -> About:
-    told = for_recipient(results.utility or Utility())
+    utility = results.utility or Utility()
+    told = for_recipient(utility)
     context = results.context
     return About(
         synthetic=results.records_are == "synthetic",
         changes=protection_words.changes(results),
         holds=told.holds,
         fails=(*told.fails, *told.lost),
-        shrunk=results.shrunk,
+        shrunk=[as_in_source(line, utility.headers) for line in results.shrunk],
         findings=told.findings,
         absent=told.absent,
         fates=results.fates,
