@@ -165,3 +165,12 @@ def test_real_files_agree_with_numpy(public):
     np.testing.assert_allclose(
         signals["ibi"].values[np.rint(4 * (ends - lengths / 2)).astype(int)], lengths, 1e-5
     )
+
+
+@pytest.mark.parametrize("beats", ["", f"{START}.000000, IBI\n"])
+def test_a_session_without_beats_is_intact(study, e4, lost, beats):
+    found = study(e4() | {"IBI.csv": beats})
+    assert (lost(found), [file.fate for file in found.account.files]) == (
+        "",
+        ["audited", "audited", "harmless"],
+    )

@@ -83,6 +83,8 @@ def _in_folder(folder: Sequence[Entry], log: Log) -> tuple[list[Track], list[Ent
         if channel == "tags":
             tags[place] += _tags(entry, log)
             log.fates.file(entry.path, "audited")
+        elif channel == "ibi" and _is_only_a_header(lines):
+            log.harmless("{n} E4 file(s) of a session in which no beat was found.", entry.path)
         elif isinstance(file := _header(entry, channel, lines), str):
             text = f"{{n}} E4 file(s) {file}, for {{columns}}."
             log.lose(text, columns=[channel], where=[str(entry)])
@@ -145,6 +147,11 @@ def _is_e4(channel: str, lines: list[str]) -> bool:
     if any(set(map(_number, row)) == {_RATES.get(channel)} for row in rows) or lines[0].endswith(", IBI"):
         return True
     return _instant(rows[0][0]) is not None and not any(_instant(row[0]) for row in rows[1:])
+
+
+def _is_only_a_header(lines: list[str]) -> bool:
+    filled = _filled(lines)
+    return len(filled) <= 1 and all("IBI" in lines[i] for i in filled)
 
 
 def _names_columns(lines: list[str]) -> bool:

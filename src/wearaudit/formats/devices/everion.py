@@ -50,10 +50,11 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
                 decoded.add(entry, _decode, found, place)
             if _AGGREGATES in kinds:
                 _add_minutes(rows.filter(stream=_AGGREGATES), Source(entry.path, place=place), found)
-            if _EVENTS in kinds:
-                found.log.add("left out", "{n} Everion log(s) of the device's own state.", where=[str(entry)])
+            if kinds == {_EVENTS}:
+                found.log.harmless("{n} Everion log(s) of the device's own state.", entry.path)
             if kinds - {_SIGNALS, _FEATURES, _SENSORS, _AGGREGATES, _EVENTS}:
                 found.log.lose("{n} Everion file(s) whose tags are not documented.", where=[str(entry)])
+                found.log.fates.file(entry.path, "unseen", "Its tags are not documented.")
     return rest
 
 
