@@ -1,9 +1,14 @@
-"""What the benchmarks share: where the public data are, and how things are timed."""
+"""What the benchmarks share: where the public data are, version 0.1.0, and how things are timed."""
 
+import io
 import os
+import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
+
+VERSION_0_1_0 = "04a8896"
 
 
 def public_data():
@@ -21,6 +26,19 @@ def daily_sets():
         "pmdata": data / "pmdata" / "daily",
         "lifesnaps": data / "lifesnaps",
     }
+
+
+def old_version(folder):
+    """Unpack version 0.1.0 from git into `folder`, and return the environment in which Python imports it."""
+    archive = subprocess.run(
+        ["git", "archive", VERSION_0_1_0, "src"],
+        cwd=Path(__file__).parents[1],
+        capture_output=True,
+        check=True,
+    )
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
 
 
 def seconds(function, repeats=3):
