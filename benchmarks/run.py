@@ -19,6 +19,7 @@ BENCHMARKS = {
     "intervals": [],
     "shortcuts": [],
     "population": [],
+    "membership": [],
     "protection": [],
     "signal_protection": [],
     "physiogait_speed": [],

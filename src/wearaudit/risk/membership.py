@@ -46,9 +46,11 @@ class Advantage:
         return min(max(resampled, upper_limit(self.rate, self.targets)), 1.0)
 
 
-def accusations(person: Ints, inside: Bools, score: Floats, seed: int) -> Advantage:
+def accusations(
+    person: Ints, inside: Bools, score: Floats, seed: int, resamples: int = RESAMPLES
+) -> Advantage:
     """From the scores of each `person`, who was `inside` the release that they were scored against or not."""
-    weights = _weights(person, seed)
+    weights = _weights(person, seed, resamples)
 
     def by_falling_score(side: Bools) -> tuple[Floats, Floats]:
         """The negated scores in order, and each resample's share of those before each."""
@@ -68,16 +70,16 @@ def accusations(person: Ints, inside: Bools, score: Floats, seed: int) -> Advant
 
 def right_guesses(person: Ints, inside: Bools, right: Floats, seed: int) -> Advantage:
     """How much more often a guess about a participant is `right` than one about an outsider."""
-    weights = _weights(person, seed)
+    weights = _weights(person, seed, RESAMPLES)
     participants, outsiders = (
         weights[:, side] @ right[side] / weights[:, side].sum(axis=1) for side in (inside, ~inside)
     )
     return _advantage(participants, outsiders, person, inside)
 
 
-def _weights(person: Ints, seed: int) -> Floats:
+def _weights(person: Ints, seed: int, resamples: int) -> Floats:
     """Each score's weight: 1 in the first row, and then its person's in each Bayesian resample."""
-    weights = np.random.default_rng(seed).exponential(size=(RESAMPLES + 1, person.max() + 1))
+    weights = np.random.default_rng(seed).exponential(size=(resamples + 1, person.max() + 1))
     weights[0] = 1
     return weights[:, person]
 

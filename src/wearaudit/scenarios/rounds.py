@@ -27,7 +27,8 @@ FOLDS = 5
 # With no leak, 40 pooled rounds pass a limit of 9% in 19 of 20 studies of 35 people. Larger studies need fewer.
 MAX_ROUNDS, OUTSIDER_SCORES = 40, 560
 MAX_PEOPLE = 1_500  # who are scored; a larger study is still released whole
-FEWESTMARKS = 2  # each is compared with the others
+SURE = 1e-4  # the chance of stopping early in error, for each attack
+FEWEST_OUTSIDERS = 2  # each is compared with the others
 GIVEN, LEFT_OUT, REMADE = "outsiders given", "records left out", "release remade"
 MARK = "\t"  # before the id of an outsider who is given, since another study may use the same ids
 
@@ -52,7 +53,10 @@ class Pooled:
 
     def exceeds(self, max_risk: float, seed: int) -> bool:
         """Whether more rounds could not bring the rate within the limit."""
-        return any(accusations(*scores, seed).low(1e-4) > max_risk for _, scores in self.scores())
+        high = (
+            scores for _, scores in self.scores() if accusations(*scores, seed, resamples=1).rate > max_risk
+        )
+        return any(accusations(*scores, seed).low(SURE) > max_risk for scores in high)
 
 
 def pooled_rounds(case: Case, ledger: Ledger) -> Pooled:
@@ -89,8 +93,8 @@ def _with_outsiders(case: Case, whole: Pairing) -> Callable[[], dict[Key, Scores
     sampler = case.sampler
     source = sampler.source(whole.track)
     theirs = next((track for track in case.outsiders.tracks if track.kind == source.kind), None)
-    if theirs is None or len(theirs.ids) < FEWESTMARKS:
-        raise NotMeasuredError(f"it needs {FEWESTMARKS} outsiders with data by {source.resolution}")
+    if theirs is None or len(theirs.ids) < FEWEST_OUTSIDERS:
+        raise NotMeasuredError(f"it needs {FEWEST_OUTSIDERS} outsiders with data by {source.resolution}")
     participants, outsiders = (_some(track.ids, case.options.seed) for track in (source, theirs))
     views = sampler.known(source)
     outside = sampler.known(theirs, case.outsiders)
@@ -108,7 +112,9 @@ def _leaving_out(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scor
     track = matching(case.released.tracks, whole.track)
     assert track is not None
     rounds: list[Callable[[], dict[Key, Scores]]] = []
-    for number, outsiders in enumerate(_fifths(people, _rounds(case, people), case.options.seed)):
+    for number, outsiders in enumerate(
+        _fifths(people, _rounds(people, fewer=case.options.quick), case.options.seed)
+    ):
         kept = np.flatnonzero(whole.owners.among(outsiders) < 0)
         released = partial(_of_records, track, case.released, kept)
         rounds.append(partial(_score_made, knowledge, released, whole.track, outsiders, number))
@@ -119,7 +125,7 @@ def _remaking(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scores]
     source = case.sampler.source(whole.track)
     people = _some(source.ids, case.options.seed)
     knowledge = known_to(case.sampler.known(source), None, whole, case.original, people, case.options, REMADE)
-    return _remade_rounds(case, whole, source, knowledge, people, _rounds(case, people))
+    return _remade_rounds(case, whole, source, knowledge, people, _rounds(people, fewer=case.options.quick))
 
 
 def _from_another_time(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scores]]]:
@@ -131,7 +137,7 @@ def _from_another_time(case: Case, whole: Pairing) -> list[Callable[[], dict[Key
     knowledge = known_to(
         sampler.known(earlier), sampler.known(later), whole, case.original, people, options, REMADE
     )
-    return _remade_rounds(case, whole, earlier, knowledge, people, math.ceil(_rounds(case, people) / 2))
+    return _remade_rounds(case, whole, earlier, knowledge, people, _rounds(people, fewer=True))
 
 
 def _remade_rounds(
@@ -150,9 +156,9 @@ def _remade_rounds(
     ]
 
 
-def _rounds(case: Case, people: list[str]) -> int:
-    rounds = min(math.ceil(OUTSIDER_SCORES * FOLDS / len(people)), MAX_ROUNDS)
-    return math.ceil(rounds / 2) if case.options.quick else rounds
+def _rounds(people: list[str], *, fewer: bool) -> int:
+    scores = OUTSIDER_SCORES / 2 if fewer else OUTSIDER_SCORES
+    return min(math.ceil(scores * FOLDS / len(people)), MAX_ROUNDS)
 
 
 def _some(ids: list[str], seed: int) -> list[str]:
@@ -161,10 +167,10 @@ def _some(ids: list[str], seed: int) -> list[str]:
 
 def _fifths(people: list[str], rounds: int, seed: int) -> Iterator[list[str]]:
     """Each round's outsiders, such that everyone is one about as often."""
-    if len(people) < 2 * FEWESTMARKS:
-        raise NotMeasuredError(f"it needs {2 * FEWESTMARKS} people")
+    if len(people) < 2 * FEWEST_OUTSIDERS:
+        raise NotMeasuredError(f"it needs {2 * FEWEST_OUTSIDERS} people")
     rng = np.random.default_rng(seed)
-    folds = min(FOLDS, len(people) // FEWESTMARKS)
+    folds = min(FOLDS, len(people) // FEWEST_OUTSIDERS)
     groups = [
         g for _ in range(math.ceil(rounds / folds)) for g in np.array_split(rng.permutation(people), folds)
     ]
