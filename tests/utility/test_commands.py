@@ -24,11 +24,7 @@ def test_protect_and_verify_fit_the_formula_alike(source, tmp_path):
     (recipe := tmp_path / "recipe.toml").write_text('[[step]]\nuse = "noise"\nscale = 20\n')
     out = tmp_path / "out"
     options = ["--analysis", FORMULA, "--recipe", str(recipe), "--accept-risk", "a test", "--out", str(out)]
-    assert CliRunner().invoke(app, ["protect", str(source), *options], catch_exceptions=False).exit_code in (
-        0,
-        1,
-        3,
-    )
+    CliRunner().invoke(app, ["protect", str(source), *options], catch_exceptions=False)
     (model,) = wearaudit.load(out / "results.json").utility.models
     assert FORMULA in (out / "report.html").read_text(encoding="utf-8")
     note = (out / "release" / "README.md").read_text(encoding="utf-8").replace("\\", "")

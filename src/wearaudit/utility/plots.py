@@ -50,7 +50,7 @@ def distribution(original: Cohort, release: Cohort, place: int) -> Profile:
         values = cohort.days.frame[series.column].to_numpy()
         place_of = np.floor(values / width + 1e-9) - first
         cell = np.where((place_of >= 0) & (place_of < bins), place_of, -1).astype(int)
-        counts = np.bincount(cell[cell >= 0], minlength=bins) / max(np.count_nonzero(~np.isnan(values)), 1)
+        counts = np.bincount(cell[cell >= 0], minlength=bins) / max(int(np.sum(~np.isnan(values))), 1)
         return np.where(_people(cohort, cell, bins) >= FEWEST_HOLDERS, counts, np.nan)
 
     return _profile(series.column, (first + 0.5 + np.arange(bins)) * width, shares(original), shares(release))
