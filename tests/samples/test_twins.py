@@ -45,9 +45,18 @@ def test_a_recording_under_two_ids_makes_one_person():
     assert join_twins(study, find_twins(study, episodes)).people == study.people[:2]
 
 
-def test_lifesnaps_has_one_pair_and_the_other_public_tables_none(public):
+def test_lifesnaps_has_two_pairs_and_the_other_public_tables_none(public):
     assert [len(find_twins(read([public / name]))) for name in ("lifesnaps", "melidos", "pmdata/daily")] == [
-        1,
+        2,
         0,
         0,
     ]
+
+
+def test_calories_alone_prove_a_copy_and_the_weather_does_not():
+    frame = wearaudit.simulate(3, 20).tables[0].frame
+    copy = frame.head(20).with_columns(person=pl.lit("twin"), steps=pl.col("steps") + 1)
+    assert find_twins(read_frame(pl.concat([frame, copy]))) == {"twin": "simulated-1"}
+    day = pl.col("time").dt.day()
+    neighbours = frame.select("person", "time", air=day * 1.1, dusk=day + 0.5, light=pl.col("steps"))
+    assert not find_twins(read_frame(neighbours))

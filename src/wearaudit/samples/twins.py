@@ -13,7 +13,9 @@ from wearaudit.data.study import DAY, Note, Study, Table
 LEAST_SHARED = 5
 MAX_ROWS = 200_000  # beyond it, only the rows with certain hashes are compared, which keeps copies together
 MOST_OWNERS = 4  # a record that more people have is a common value, not a copy
-DAILY_COLUMNS = 2  # the reader puts steps and calories first; answers to surveys may differ between copies
+# Either proves a copy alone, since they are the wearer's own and take thousands of values. Other columns count only
+# all together: neighbours share the weather, and answers to surveys may differ between copies.
+TELLING = ("steps", "calories")
 EPISODE_FEATURES = 64
 
 
@@ -64,7 +66,9 @@ def _joined(frame: pl.DataFrame, twins: Mapping[str, str], keys: list[str]) -> p
 
 
 def _daily_pairs(table: Table) -> list[tuple[str, str]]:
-    numbers = [name for name in table.measures if table.frame.schema[name] == pl.Float64][:DAILY_COLUMNS]
+    numbers = [name for name in table.measures if table.frame.schema[name] == pl.Float64]
+    telling = [name for name in numbers if name in TELLING]
+    numbers = telling or numbers
     if not numbers:
         return []
     days = table.frame.select("person", "time", *numbers)
@@ -73,7 +77,9 @@ def _daily_pairs(table: Table) -> list[tuple[str, str]]:
         days = by_day.agg(pl.all().sum().round(6))
     ids = days["person"].rle().struct["value"]
     person, time = days["person"].rle_id().to_numpy(), days["time"].dt.epoch("s").to_numpy()
-    return [(ids[a], ids[b]) for a, b in _pairs(person, time, days.select(numbers).hash_rows())]
+    views = dict.fromkeys([tuple(numbers), *((name,) for name in telling)])
+    pairs = {pair for view in views for pair in _pairs(person, time, days.select(view).hash_rows())}
+    return [(ids[a], ids[b]) for a, b in sorted(pairs)]
 
 
 def _pairs(person: Ints, time: Ints, keys: pl.Series) -> list[tuple[int, int]]:

@@ -139,7 +139,7 @@ def test_any_small_study_is_measured_in_full(people):
     [
         ("furberg/*/dailyActivity_merged.csv", 33, (0.64, 0.51, 0.35), (0.94, 0.76, 0.44)),
         ("pmdata/daily", 16, (0.78, 0.46, 0.32), (0.78, 0.59, 0.38)),
-        ("lifesnaps", 65, (0.27, 0.18, 0.12), (0.52, 0.35, 0.16)),
+        ("lifesnaps", 64, (0.24, 0.18, 0.12), (0.52, 0.35, 0.16)),
     ],
 )
 def test_public_data_reach_the_reference_rates(public, name, people, knn, floors):
