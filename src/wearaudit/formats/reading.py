@@ -15,7 +15,6 @@ from wearaudit.formats.found import Found, Hints
 from wearaudit.formats.identifiers import fields, masking, personal, prose
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import owners, person_pattern
-from wearaudit.formats.persons.exports import name_exports
 from wearaudit.formats.persons.manifest import Manifest, read_manifest
 from wearaudit.formats.selection import select_columns
 from wearaudit.formats.sheets import frames
@@ -209,7 +208,7 @@ def _with_people(found: Found, pattern: str | None, manifest: Manifest | None, r
                 f"--person {pattern!r} matches no table's path, such as {found.sheets[0].source}."
             )
     else:
-        return name_exports(found.sheets, root)
+        return owners.name_exports(found.sheets, root)
     return [
         replace(sheet, source=replace(sheet.source, person=person)) if person else sheet
         for sheet, person in zip(found.sheets, people, strict=True)

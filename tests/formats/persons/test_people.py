@@ -241,3 +241,10 @@ def test_names_that_group_people_are_an_attribute(study, path, groups):
     found = study({path.format(id=f"p{n}", arm=arm): STEPS for n, arm in enumerate("aabb")})
     held = [] if found.attributes is None else found.attributes["file_group"]
     assert "".join(name[-1] for name in held) == groups
+
+
+def test_a_file_for_each_day(study):
+    contents = {
+        f"steps_2024-01-{d}.csv": f"id,date,steps\n1,2024-01-{d},5\n2,2024-01-{d},6\n" for d in (14, 15)
+    }
+    assert study(contents).people == ["1", "2"]

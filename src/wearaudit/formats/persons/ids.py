@@ -5,14 +5,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import lru_cache
+from itertools import combinations
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
+from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Source
 
-RESPELLED = (
-    "{n} id(s) written with different letter case, punctuation or leading zeros counted as one person each."
-)
 _ROUNDED = re.compile(r"\d(\.\d+)?[eE]\+\d+")
 _PREFIX = re.compile(rf"^({names.PERSON_WORDS.replace(' ', '|')}|sub|pt|p|s)?(id)?0*(?=\d+$)")
 
@@ -32,6 +31,19 @@ def loose(label: str) -> str:
     """An id without its letter case, punctuation and leading zeros: "ZQ-007" and "zq7" are both "zq 7"."""
     runs = re.findall(r"\d+|[^\W\d_]+", label.casefold())
     return " ".join(run.lstrip("0") or "0" for run in runs) or label
+
+
+def one_spelling(labels: Collection[str], are_two: Callable[[str, str], bool], log: Log) -> dict[str, str]:
+    """The longest spelling for ids that are `loose`ly alike, unless the data show that some `are_two` people."""
+    groups, spelling = defaultdict(list), {}
+    for label in sorted(labels):
+        groups[loose(label)].append(label)
+    for group in groups.values():
+        if len(group) > 1 and not any(are_two(a, b) for a, b in combinations(group, 2)):
+            spelling.update(dict.fromkeys(group, max(group, key=len)))
+            text = "{n} id(s) written with different letter case, punctuation or zeros counted as one person each."
+            log.add("chosen", text, where=[" = ".join(group)])
+    return spelling
 
 
 def links(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Gives every track its person and session: by a manifest, a pattern, the file's content or the layout."""
+"""Gives every track and export its person: by a manifest, a pattern, the file's content or the layout."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -9,9 +9,10 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import layout, layout_words, person_pattern
-from wearaudit.formats.persons.ids import RESPELLED, links, loose
+from wearaudit.formats.persons.ids import links, loose, one_spelling
 from wearaudit.formats.persons.layout_words import Names, names_below
 from wearaudit.formats.persons.manifest import Manifest
+from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals.sessions import with_sessions
 from wearaudit.formats.signals.track import Track
 from wearaudit.formats.storage import files
@@ -47,7 +48,7 @@ def as_in_tables(tracks: Sequence[Track], known: Collection[str]) -> list[Track]
     return [replace(track, person=link.get(track.person, track.person)) for track in tracks]
 
 
-def people_at(places: Sequence[layout.Place], root: Path) -> dict[Names, str]:
+def _people_at(places: Sequence[layout.Place], root: Path) -> dict[Names, str]:
     """The person of every path. Where no name below the root tells people apart, it may be one person's folder."""
     paths = sorted({place.path for place in places})
     chosen = layout.find_people(places, root) if len(paths) > 1 else {}
@@ -67,6 +68,15 @@ def people_at(places: Sequence[layout.Place], root: Path) -> dict[Names, str]:
     return dict.fromkeys(paths, [*below, *numbered[::-1], files.without_zip(root.name) or "1"][0])
 
 
+def name_exports(sheets: list[Sheet], root: Path) -> list[Sheet]:
+    """The sheets, with the person that their place names if they are part of an export."""
+    unnamed = [sheet.source for sheet in sheets if not sheet.source.person]
+    paths = {source: names_below(source.place, root) for source in unnamed if source.place}
+    people = _people_at([layout.Place(path) for path in sorted(set(paths.values()))], root) if paths else {}
+    named = {source: replace(source, person=people[path]) for source, path in paths.items()}
+    return [replace(sheet, source=named.get(sheet.source, sheet.source)) for sheet in sheets]
+
+
 def _by_layout(tracks: list[Track], root: Path, log: Log) -> list[Track]:
     originals = {(track.digest, track.start): track for track in tracks}
     places = []
@@ -74,7 +84,7 @@ def _by_layout(tracks: list[Track], root: Path, log: Log) -> list[Track]:
         # Neither a copy nor a track with no date shows that two things were recorded at once.
         holds = track.channels if track.dated and originals[track.digest, track.start] is track else ()
         places.append(layout.Place(names_below(track.place, root), frozenset(holds), track.start, track.stop))
-    people = people_at(places, root)
+    people = _people_at(places, root)
     count = len(set(map(loose, people.values())))
     text = f"The person of signals is taken from the folder or file name: {count:,} in all."
     log.add("chosen", text, where=[f"{root.joinpath(*path)}: {person}" for path, person in people.items()])
@@ -143,14 +153,10 @@ def _join_parts(tracks: list[Track], log: Log) -> list[Track]:
 
 def _one_spelling(tracks: list[Track], log: Log) -> list[Track]:
     """Ids that are `loose`ly alike are one, unless both are in one session."""
-    groups: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    sessions = defaultdict(set)
     for track in tracks:
-        groups[loose(track.person)][track.person].add(track.session)
-    spelling = {}
-    for group in groups.values():
-        if len(group) > 1 and all(a.isdisjoint(b) for a, b in combinations(group.values(), 2)):
-            spelling.update(dict.fromkeys(group, max(sorted(group), key=len)))
-            log.add("chosen", RESPELLED, where=[" = ".join(sorted(group))])
+        sessions[track.person].add(track.session)
+    spelling = one_spelling(sessions, lambda a, b: not sessions[a].isdisjoint(sessions[b]), log)
     return [replace(track, person=spelling.get(track.person, track.person)) for track in tracks]
 
 

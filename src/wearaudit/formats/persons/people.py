@@ -1,10 +1,9 @@
 """Gives every row of a study its person, under one spelling."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import combinations
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import table_paths
-from wearaudit.formats.persons.ids import RESPELLED, clean_id, links, loose, one_to_one
+from wearaudit.formats.persons.ids import clean_id, links, one_spelling, one_to_one
 from wearaudit.formats.tables.dates import SECOND
 from wearaudit.formats.tables.part import Part
 
@@ -32,7 +31,9 @@ def name_people(parts: list[Part], root: Path | None, log: Log, others: Collecti
     ]
     known = {label for part in parts for label in part.ids} or set(others)
     parts = _from_paths(parts, root, known, log)
-    parts = _renamed(parts, _spellings(parts, log))
+    rows = cache(lambda: [(part, _rows_by_id(part)) for part in parts])
+    labels = {label for part in parts for label in part.ids}
+    parts = _renamed(parts, one_spelling(labels, lambda a, b: any(_are_two(*r, a, b) for r in rows()), log))
     parts = _renamed(parts, _across_tables(parts, log))
     ids = tuple(sorted(set().union(*map(_people, parts))))
     place = {label: i for i, label in enumerate(ids)}
@@ -78,22 +79,6 @@ def _from_paths(parts: list[Part], root: Path | None, known: set[str], log: Log)
         if len(part.time):
             result.append(part)
     return result
-
-
-def _spellings(parts: list[Part], log: Log) -> dict[str, str]:
-    """Ids that are `loose`ly alike are one, unless a table shows otherwise."""
-    groups = defaultdict(list)
-    for label in sorted({label for part in parts for label in part.ids}):
-        groups[loose(label)].append(label)
-    alike = [group for group in groups.values() if len(group) > 1]
-    rows = [_rows_by_id(part) for part in parts] if alike else []
-    spelling = {}
-    for group in alike:
-        pairs = list(combinations(group, 2))
-        if not any(_are_two(part, r, a, b) for part, r in zip(parts, rows, strict=True) for a, b in pairs):
-            spelling.update(dict.fromkeys(group, max(group, key=len)))
-            log.add("chosen", RESPELLED, where=[" = ".join(group)])
-    return spelling
 
 
 def _rows_by_id(part: Part) -> dict[str, list[int]]:

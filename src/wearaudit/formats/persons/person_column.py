@@ -71,7 +71,11 @@ def find_person(
         for i in places
         if names.is_email(header[i]) and _distinct(stack.origin, columns[i]) > len(stack.sources)
     ]
-    counters = [i for i in named if names.key(header[i]) in _WEAK and _numbers_rows(stack, i)]
+    # In a file for each day, ids do not repeat either.
+    one_time_each = 1 < len(stack.sources) == _distinct(stack.origin, time)
+    counters = [
+        i for i in named if not one_time_each and names.key(header[i]) in _WEAK and _numbers_rows(stack, i)
+    ]
     named = [i for i in named if i not in counters]
     if len(stack.sources) > 1:
         named = [i for i in named if names.key(header[i]) != "studyid" or columns[i].n_unique() > 1]
@@ -141,6 +145,6 @@ def _distinct(*columns: pl.Series | np.ndarray[tuple[int, ...], np.dtype[np.inte
 def _ambiguous(stack: Stack, places: list[int]) -> InputError:
     return InputError(
         f"{stack.sources[0]}: cannot tell which column is the person; it could be "
-        f"{', '.join(stack.header[i] for i in sorted(places))}. Name it with --person (or several, as in "
+        f"{', '.join(stack.header[i] for i in sorted(set(places)))}. Name it with --person (or several, as in "
         "site,id), or give a path pattern such as --person '{person}.csv'."
     )

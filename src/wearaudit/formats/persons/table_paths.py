@@ -48,10 +48,8 @@ def find_people(places: Sequence[Place], root: Path, known: Collection[str]) -> 
         for place, some in words.items()
         if re.search(r"\d", "".join(some)) or any(len(holders[measure]) > 1 for measure in place.holds)
     }
-    chosen = {
-        path: word.text
-        for path, word in layout.find_people(list(personal.values()), root, tables=True).items()
-    }
+    reading = layout.find_people(list(personal.values()), root, tables=True)
+    chosen = {path: word.text for path, word in reading.items()}
     ids = {loose(label): label for label in (*chosen.values(), *known)}
     stated = {loose(label) for label in known}
     yearless = {"_".join(w for w in some if not re.fullmatch(r"20[0-3]\d", w)) for some in words.values()}
