@@ -4,11 +4,8 @@ python benchmarks/membership.py [old] [statistics] [unrelated] [--studies N]
 """
 
 import argparse
-import io
-import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +13,7 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from common import public_data
+from common import old_version, public_data
 
 import wearaudit
 from wearaudit.data.release import Release
@@ -29,7 +26,6 @@ from wearaudit.scenarios.evaluator import evaluate
 from wearaudit.workflows.options import check_options
 from wearaudit.workflows.original import take_original
 
-VERSION_0_1_0 = "04a8896"
 # Run by version 0.1.0: its recipe applied to a folder, without the audit that its `protect` would add.
 OLD_RELEASE = """
 import sys, wearaudit
@@ -56,13 +52,9 @@ def old(draws=3):
     study = lifesnaps()
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        archive = subprocess.run(
-            ["git", "archive", VERSION_0_1_0, "src"], capture_output=True, check=True
-        ).stdout
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(home, filter="data")
+        environment = old_version(home)
 
         def run(*arguments):
-            environment = os.environ | {"PYTHONPATH": str(home / "src")}
             subprocess.run(
                 [sys.executable, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL
             )

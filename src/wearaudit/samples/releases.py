@@ -63,12 +63,13 @@ def in_owners_order(release: Release) -> tuple[Study, dict[str, str]]:
     """The records renamed to stand in the order of their owners, and each one's owner.
 
     The attacks' random choices follow that order, so the same data give the same figures under any pseudonyms.
+    The new names hold no pseudonym, so no task that goes to a cluster carries the key.
     """
     study = release.study
     if release.key is None:
         return study, {}
     owner = dict(release.key.select("pseudonym", "person").drop_nulls().iter_rows())
-    name = {record: f"{owner.get(record, '~')}\t{record}" for record in study.people}
+    name = {record: f"{owner.get(record, '~')}\t{n}" for n, record in enumerate(study.people)}
     renamed = pl.col("person").replace(name)
     tables = tuple(
         Table(table.frame.with_columns(renamed).sort("person", maintain_order=True), table.step)
@@ -78,7 +79,9 @@ def in_owners_order(release: Release) -> tuple[Study, dict[str, str]]:
         (replace(recording, person=name[recording.person]) for recording in study.recordings),
         key=lambda recording: (recording.person, recording.start),
     )
-    attributes = None if study.attributes is None else study.attributes.with_columns(renamed)
+    attributes = study.attributes
+    if attributes is not None:
+        attributes = attributes.filter(pl.col("person").is_in(study.people)).with_columns(renamed)
     owners = {name[record]: owner[record] for record in name if record in owner}
     return replace(study, tables=tables, recordings=tuple(recordings), attributes=attributes), owners
 
@@ -107,15 +110,16 @@ def sample_beside(study: Study, source: Track | None, lengths: tuple[int, ...], 
     tracks = table_tracks(study)[0] if study.tables else []
     if not study.recordings:
         return Sampled(tracks, study.attributes)
+    threads = jobs if isinstance(jobs, int) else 1  # a release's files are not a cluster's to open
     unchanged: dict[bytes, Cut] = {}
     if source and lengths == (SECONDS,):
         assert source.samples.recording is not None
         numbers = np.unique(source.samples.recording)
-        unchanged = dict(run_all("", [partial(_known_episodes, source, n) for n in numbers], jobs, None))
+        unchanged = dict(run_all("", [partial(_known_episodes, source, n) for n in numbers], threads, None))
     tasks = [partial(_episodes, recording, lengths, unchanged) for recording in study.recordings]
-    for seconds, cuts in zip(lengths, zip(*run_all("", tasks, jobs, None), strict=True), strict=True):
+    for seconds, cuts in zip(lengths, zip(*run_all("", tasks, threads, None), strict=True), strict=True):
         if track := episode_track(study.recordings, cuts, seconds, copies=True)[0]:
-            tracks.append(track)
+            tracks.append(replace(track, recordings=()))
     return Sampled(tracks, study.attributes)
 
 
