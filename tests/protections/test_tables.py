@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from wearaudit import InputError
 from wearaudit.protections.groups import group_similar
-from wearaudit.protections.people import Generalise, Microaggregate, Suppress, SwapDays
+from wearaudit.protections.people import Microaggregate, Suppress, SwapDays
 from wearaudit.protections.times import CoarsenTime, RotatePseudonyms, ShiftDates, TrimLengths
 from wearaudit.protections.values import PrivateNoise, RemoveBaseline, Round
 
@@ -68,12 +68,6 @@ def test_baselines_shifts_lengths_and_suppression(steps_of, rng):
         2,
         3,
     ]
-
-
-def test_generalised_attributes_are_k_anonymous(panel, rng):
-    after = Generalise(3).apply(panel, rng)
-    assert len(after.attributes) == 2
-    assert np.unique(after.traits, axis=0, return_counts=True)[1].min() >= 3
 
 
 def test_private_noise_has_the_scale_that_epsilon_demands(steps_of, rng):

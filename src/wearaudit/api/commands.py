@@ -1,6 +1,6 @@
 """The commands as Python functions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
@@ -129,7 +129,12 @@ def protect(
     source: Any,
     *,
     out: PathLike | None = None,
-    recipe: PathLike | None = None,
+    records: str | None = None,
+    recipe: PathLike | Mapping[str, Any] | None = None,
+    pick: int | None = None,
+    resolution: str | None = None,
+    key: PathLike | None = None,
+    exclude: str | Iterable[object] | None = None,
     keep: Names = None,
     drop: Names = None,
     label: str | None = None,
@@ -150,15 +155,17 @@ def protect(
 ) -> Protection:
     """Write a release that meets `max_risk` at the least cost in utility into the new folder `out`, and audit it.
 
-    The keywords are the options of `wearaudit protect`, and those of `read`. If no recipe meets the limit, only
-    the report is written and the result's `released` is False. `seed` never affects the release's own draws.
+    The keywords are the options of `wearaudit protect`, and those of `read`. `recipe` is a TOML file, or a dict of
+    the same form. With `records="real"` each person keeps their own data; `key` is then an earlier wave's key.csv.
+    If nothing may be released, only the report is written and the result's `released` is False. Otherwise its
+    `tables` hold what was written. `seed` never affects the release's own draws.
     """
-    from wearaudit.formats.writing import FORMATS, drafting
-    from wearaudit.workflows.protect import Plan, run_protection
+    from wearaudit.formats.writing import FORMATS, drafting, read_key
+    from wearaudit.samples.resolutions import RESOLUTIONS
+    from wearaudit.workflows.protect import Plan, read_recipe, run_protection
 
     options = check_options(max_risk=max_risk, seed=seed, jobs=jobs)
-    if accept_risk is not None and not accept_risk.strip():
-        raise InputError("--accept-risk needs a reason, which goes into the report.")
+    steps = None if recipe is None else read_recipe(recipe if isinstance(recipe, Mapping) else Path(recipe))
     plan = Plan(
         keep=listed(keep),
         drop=listed(drop),
@@ -166,7 +173,12 @@ def protect(
         analyses=_formulas(analysis),
         sensitive=listed(sensitive),
         context=None if context is None else read_context(Path(context)),
-        recipe=None if recipe is None else Path(recipe),
+        recipe=steps,
+        records=None if records is None else check_choice("--records", records, ("synthetic", "real")),
+        resolution=None if resolution is None else check_choice("--resolution", resolution, RESOLUTIONS),
+        pick=pick,
+        key=None if key is None else read_key(Path(key).expanduser()),
+        exclude=tuple(listed(exclude if isinstance(exclude, str | None) else map(str, exclude))),
         accept_risk=accept_risk,
         file_format=check_choice("--format", format, FORMATS),
         drop_zeros=drop_zeros,
@@ -177,9 +189,8 @@ def protect(
     drafts = nullcontext() if dry_run or out is None else drafting(Path(out), source_paths(source))
     with drafts as draft, connected(scheduler, options.jobs) as workers:
         study = read(source, **reading)
-        return Protection(
-            **vars(run_protection(study, plan, replace(options, jobs=workers), draft, progress))
-        )
+        done = run_protection(study, plan, replace(options, jobs=workers), draft, progress)
+        return Protection(**vars(done.results), tables=done.tables)
 
 
 def verify(

@@ -61,10 +61,15 @@ class Audit(Results, _Shown):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Protection(ProtectionResults, _Shown):
-    """What `protect` did. The attributes are the fields of its results.json."""
+    """What `protect` did. The attributes are the fields of its results.json, and one that is never stored.
+
+    `tables` are the released tables as polars frames, by their paths within release/ without the suffix.
+    """
+
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict, compare=False)
 
     def __repr__(self) -> str:
-        return "\n".join([protection_words.headline(self), *self.chosen.steps])
+        return "\n".join([protection_words.headline(self), *self.chosen.steps, *self.offers])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -17,6 +17,10 @@ def protect(
     out: Annotated[
         Path | None, Option(help="A new folder, for release/, private/ and the report.", metavar="DIR")
     ] = None,
+    records: Annotated[
+        str | None,
+        Option(help="synthetic, to publish; or real, for a recipient under an agreement.", metavar="KIND"),
+    ] = None,
     max_risk: Annotated[
         float, Option(help="The highest measured rate that a release may have.")
     ] = DEFAULT_MAX_RISK,
@@ -29,8 +33,20 @@ def protect(
         Path | None, Option(help="Apply this recipe, and do not search.", metavar="FILE")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="List the best three recipes, and write nothing.")
+        bool, Option("--dry-run", help="List the numbered recipes, and write nothing.")
     ] = False,
+    pick: Annotated[
+        int | None, Option(help="Take this row of --dry-run or of a report.", metavar="N")
+    ] = None,
+    resolution: Annotated[
+        str | None, Option(help="Release nothing finer than day, hour or minute.", metavar="UNIT")
+    ] = None,
+    key: Annotated[
+        Path | None, Option(help="Reuse an earlier release's pseudonyms and date shifts.", metavar="FILE")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(help="Leave out these people, who withdrew.", metavar="IDS")
+    ] = None,
     accept_risk: Annotated[
         str | None, Option(help="Write the best release even if it misses the limit.", metavar="REASON")
     ] = None,
@@ -66,7 +82,12 @@ def protect(
             analysis=analysis or (),
             sensitive=sensitive,
             context=context,
+            records=records,
             recipe=recipe,
+            pick=pick,
+            resolution=resolution,
+            key=key,
+            exclude=",".join(exclude or ()),
             dry_run=dry_run,
             accept_risk=accept_risk,
             format=format,

@@ -15,6 +15,7 @@ class Column:
     """A category has `levels`, and is held as codes into them. A changed number keeps `decimals` places.
 
     A daily column is `from_finer` if the study has it only in a finer table, whose sum or mean it is.
+    An `exact` one keeps even the text that few people hold, for a recipient under an agreement who asked for it.
     """
 
     name: str
@@ -23,6 +24,7 @@ class Column:
     signed: bool = False
     binary: bool = False
     from_finer: bool = False
+    exact: bool = False
 
     @property
     def discrete(self) -> bool:
@@ -92,6 +94,12 @@ class Panel:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def all_names(self) -> list[str]:
+        """Of the columns at any resolution, and of the attributes."""
+        finer = (column for table in self.finer for column in table.columns)
+        return list(dict.fromkeys(column.name for column in (*self.columns, *finer, *self.attributes)))
 
     def rows(self, rows: Bools | Ints) -> Self:
         """Some rows, without the records that are then empty."""

@@ -20,7 +20,11 @@ from wearaudit.data.utility import Analysis, Utility
 
 @dataclass(frozen=True)
 class Trial:
-    """A recipe that was tried: the worst rate that was measured, and the mean loss of the analyses."""
+    """A recipe that was tried: the worst rate that was measured, and the mean loss of the analyses.
+
+    `number` is its row in the frontier, for --pick. `mean_risk` is over the scenarios that name a record and that
+    the context does not rule out.
+    """
 
     family: str
     recipe: str  # in brief
@@ -29,12 +33,17 @@ class Trial:
     loss: float
     analyses: tuple[Analysis, ...]
     findings_kept: float | None = None
+    number: int | None = None
+    mean_risk: float | None = None
 
 
 @dataclass(frozen=True)
 class Fate:
+    """Whether a column is released and, if so, the `treatment` of its values."""
+
     column: str
     fate: str
+    treatment: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,8 @@ class ProtectionResults(Judgement):
     """`chosen` is the recipe that was written or, if none was, the best reachable, with its final figures.
 
     A release that is `within_limit` is still not `released` if too few of the study's findings survive in it.
+    `personal` data are real records for one recipient, in which the `exact` columns keep even their rare values.
+    `offers` tell of other releases that could be had, and `layout` of how the files differ from the source's.
     """
 
     released: bool = False
@@ -92,3 +103,7 @@ class ProtectionResults(Judgement):
     fates: tuple[Fate, ...] = ()
     rules: tuple[str, ...] = ()
     shrunk: tuple[str, ...] = ()
+    personal: bool = False
+    exact: tuple[str, ...] = ()
+    offers: tuple[str, ...] = ()
+    layout: tuple[str, ...] = ()

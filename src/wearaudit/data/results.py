@@ -170,6 +170,9 @@ class Context:
     risk_high: float | None = None
     product: float | None = None
     product_high: float | None = None
+    title: str | None = None
+    licence: str | None = None
+    citation: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A recipe applied, with the rules that hold whatever its steps do."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from wearaudit.data.release import Records
 from wearaudit.protections.base import Step, TableStep, system_random
 from wearaudit.protections.rare import within_common_ranges, without_rare_text
 from wearaudit.protections.signals import Signals, SignalStep
-from wearaudit.protections.values import PrivateNoise
+from wearaudit.protections.values import DropColumns, PrivateNoise
 
 
 def records_made(steps: Sequence[Step]) -> Records:
@@ -23,8 +24,8 @@ def records_made(steps: Sequence[Step]) -> Records:
 
 def protected_tables(panel: Panel, steps: Sequence[TableStep]) -> Panel:
     """With the system's randomness, and with no rare value."""
-    original = without_rare_text(panel)
-    release = treated(original, steps)
+    original, rest = starting_point(panel, steps)
+    release = treated(original, rest)
     if records_made(steps) != "synthetic":
         release = without_rare_text(release)  # the steps may have left fewer people with a value
     elif not any(isinstance(step, PrivateNoise) for step in steps):  # which reads no bound off the data
@@ -32,6 +33,12 @@ def protected_tables(panel: Panel, steps: Sequence[TableStep]) -> Panel:
     if not release.columns:
         raise InputError("No column with a value for each day is shared by enough people to be released.")
     return release
+
+
+def starting_point(panel: Panel, steps: Sequence[TableStep]) -> tuple[Panel, Sequence[TableStep]]:
+    """The panel without rare text, and the steps that are left. Columns are dropped while all are still there."""
+    dropping = list(takewhile(lambda step: isinstance(step, DropColumns), steps))
+    return without_rare_text(treated(panel, dropping)), steps[len(dropping) :]
 
 
 def treated(panel: Panel, steps: Sequence[TableStep]) -> Panel:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from wearaudit.protections.bands import Generalise
 from wearaudit.protections.base import Step
-from wearaudit.protections.people import Generalise, Suppress
+from wearaudit.protections.people import Suppress
 from wearaudit.protections.times import CoarsenTime, RemoveDates, RotatePseudonyms, ShiftDates, TrimLengths
 from wearaudit.protections.values import Clip, DropColumns, PrivateNoise, Round
 

@@ -44,7 +44,7 @@ def without_rare_text(panel: Panel) -> Panel:
             return values, columns
         values, kept = values.copy(), list(columns)
         for j, column in enumerate(columns):
-            if not column.levels:
+            if not column.levels or column.exact:
                 continue
             shared = holders(values[:, j], person, len(column.levels)) >= FEWEST_HOLDERS
             new_code = np.where(shared, np.cumsum(shared) - 1, np.nan)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from wearaudit.data.threads import import_lock
-from wearaudit.protections import people, signals, times, values
+from wearaudit.protections import bands, people, signals, times, values
 from wearaudit.protections.redraw import Redraw
 
 # The registry. A step's tag is its name in a recipe.
@@ -25,7 +25,7 @@ AnyStep = (
     | people.Microaggregate
     | people.SwapDays
     | people.Suppress
-    | people.Generalise
+    | bands.Generalise
     | Redraw
     | signals.DropChannels
     | signals.LowerRate

@@ -49,10 +49,14 @@ class ShiftDates(TableStep, frozen=True, tag="shift-dates"):
     def describe(self) -> str:
         return f"Each person's dates are moved by up to {self.weeks} whole weeks, which keeps the weekday."
 
+    def draw(self, people: int, rng: np.random.Generator) -> Ints:
+        """Each person's shift in days. It is never 0, so that nobody keeps their true dates."""
+        return 7 * rng.integers(1, self.weeks + 1, people) * rng.choice([-1, 1], people)
+
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
         if not panel.dated:
             return panel
-        shift = 7 * rng.integers(-self.weeks, self.weeks + 1, panel.records)
+        shift = self.draw(panel.records, rng)
         return replace(panel, day=panel.day + shift[panel.record], shift=panel.shift + shift)
 
 

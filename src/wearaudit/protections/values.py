@@ -35,7 +35,7 @@ class DropColumns(TableStep, frozen=True, tag="drop-columns"):
         return f"Left out: {', '.join(self.columns)}."
 
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
-        check_names(self, self.columns, [column.name for column in (*panel.columns, *panel.attributes)])
+        check_names(self, self.columns, panel.all_names)
         kept = panel.without(self.columns)
         if not kept.columns:
             raise InputError("The recipe drops every daily column, which leaves nothing to release.")

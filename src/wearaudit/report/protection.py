@@ -18,9 +18,11 @@ def show_judgement(console: Console, results: Judgement) -> None:
     if isinstance(results, ProtectionResults) and not results.scenarios:
         for trial in results.shortlist:
             _show_trial(console, trial)
+        _show_frontier(console, results)
         console.print(
             f"{protection_words.headline(results)} The limit is {words.percent(results.verdict.max_risk)}."
         )
+        _show_offers(console, results)
         return
     if isinstance(results, ProtectionResults):
         _show_trial(console, results.chosen)
@@ -37,6 +39,29 @@ def show_judgement(console: Console, results: Judgement) -> None:
     console.print(
         Text.assemble((f"Verdict: {outcome}. ", COLOURS[outcome]), protection_words.headline(results))
     )
+    if isinstance(results, ProtectionResults):
+        _show_offers(console, results)
+
+
+def _show_offers(console: Console, results: ProtectionResults) -> None:
+    for offer in results.offers:
+        console.print(plain(offer), soft_wrap=True)
+
+
+def _show_frontier(console: Console, results: ProtectionResults) -> None:
+    numbered = [trial for trial in results.frontier if trial.number]
+    if not numbered:
+        return
+    rows = [
+        (
+            f"{trial.number}{' *' if trial.number == results.chosen.number else ''}",
+            trial.recipe or "pseudonyms alone",
+            *protection_words.frontier_figures(results, trial),
+        )
+        for trial in numbered
+    ]
+    show_table(console, ("Row", "Recipe", *protection_words.frontier_headings(results)), rows)
+    console.print(plain(f"* is the search's choice. {protection_words.on_the_frontier(results)}\n"))
 
 
 def _rows(results: Judgement) -> list[tuple[str, ...]]:
@@ -54,7 +79,9 @@ def _rows(results: Judgement) -> list[tuple[str, ...]]:
 
 
 def _show_trial(console: Console, trial: Trial) -> None:
-    title = f"{trial.family.capitalize()}: risk {words.percent(trial.risk)}, utility lost {words.percent(trial.loss)}"
+    row = f" (row {trial.number})" if trial.number else ""
+    figures = f"risk {words.percent(trial.risk)}, utility lost {words.percent(trial.loss)}"
+    title = f"{trial.family.capitalize()}{row}: {figures}"
     console.print(plain(title, "bold"))
     for step in trial.steps:
         console.print(plain(f"- {step}"))

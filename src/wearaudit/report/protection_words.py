@@ -1,6 +1,6 @@
 """What `protect` did or `verify` found, in plain words: for the terminal, the report and the release's note."""
 
-from wearaudit.data.protection import Judgement, ProtectionResults
+from wearaudit.data.protection import Judgement, ProtectionResults, Trial
 from wearaudit.data.results import Scenario
 from wearaudit.report.words import count, identifiers_in_words, left_undone, percent, too_small
 
@@ -12,6 +12,9 @@ MEMBERSHIP_KNOWN = {
 
 
 def kind_of_records(results: Judgement) -> str:
+    if isinstance(results, ProtectionResults) and results.personal:
+        recipient = (results.context and results.context.recipient) or "their named recipient"
+        return f"These are personal data, for {recipient} alone: real records under pseudonyms, not to be published."
     if results.records_are != "synthetic":
         mixed = ", mixed with each other's" if results.records_are == "blended" else ""
         return f"These records hold real people's data{mixed}."
@@ -45,6 +48,8 @@ def _protection_headline(results: ProtectionResults) -> str:
         fault = "membership could not be measured"
     if results.accepted_risk:
         return f"The release was written although {fault}."
+    if results.released and not results.within_limit:
+        return f"The release was written for controlled access, although {fault}. Its safety rests on the agreement."
     if results.released:
         unproven = "" if results.verdict.outcome == "below" else " That does not rule out a higher true rate."
         return f"The release's worst measured rate is {risk}, within the limit of {limit}.{unproven}"
@@ -56,7 +61,39 @@ def _protection_headline(results: ProtectionResults) -> str:
             "study's clear findings, and would mislead, so it was not written. Ask for fewer columns with --keep or "
             "--columns, or share real records under an agreement with --records real."
         )
+    if results.personal:
+        return (
+            f"These real records were not written, since {fault}. If an agreement protects them, say so in a "
+            '--context file with access = "controlled".'
+        )
     return f"No recipe that was tried is safe to publish. The best one was not written, since {fault}."
+
+
+def frontier_headings(results: ProtectionResults) -> tuple[str, ...]:
+    mean = ["Mean risk"] if results.personal else []
+    asked = ["What was asked for"] if any(a.requested for t in results.frontier for a in t.analyses) else []
+    return ("Worst risk", *mean, "Utility lost", *asked)
+
+
+def frontier_figures(results: ProtectionResults, trial: Trial) -> list[str]:
+    requested = [analysis.sound for analysis in trial.analyses if analysis.requested]
+    figures = {
+        "Worst risk": percent(trial.risk),
+        "Mean risk": "" if trial.mean_risk is None else percent(trial.mean_risk),
+        "Utility lost": percent(trial.loss),
+        "What was asked for": "" if not requested else "sound" if all(requested) else "not sound",
+    }
+    return [figures[heading] for heading in frontier_headings(results)]
+
+
+def on_the_frontier(results: ProtectionResults) -> str:
+    pick = "To take another row, run again with the same options and --pick with its number."
+    if not results.personal:
+        return pick
+    return (
+        "The search leaves membership aside, which all real records fail, and takes the lowest mean over the other "
+        f"scenarios that are not ruled out, among the recipes that leave the analyses sound. {pick}"
+    )
 
 
 def with_verdict(results: Judgement) -> list[str]:
@@ -100,9 +137,10 @@ def findings(results: Judgement) -> list[str]:
 
 
 def changes(results: ProtectionResults) -> list[str]:
+    exact = f", except in {', '.join(results.exact)}, which stay exact" if results.exact else ""
     return [
         "Ids are replaced by random pseudonyms, and direct identifiers and device metadata are removed.",
-        "Text that under 5 people hold is left empty.",
+        f"Text that under 5 people hold is left empty{exact}.",
         *results.chosen.steps,
     ]
 
@@ -113,6 +151,8 @@ def caveats(results: Judgement) -> list[str]:
     lines = left_undone(skipped)
     if isinstance(results, ProtectionResults) and results.people_withheld:
         lines.append(f"{count(results.people_withheld, 'person is', 'people are')} withheld.")
+    if isinstance(results, ProtectionResults):
+        lines += results.layout
     lines += [
         note.text
         for note in results.notes

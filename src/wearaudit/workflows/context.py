@@ -21,6 +21,10 @@ class _ContextFile(msgspec.Struct, forbid_unknown_fields=True):
     safeguards: Annotated[list[Text], msgspec.Meta(max_length=20)] = []
     chance_of_attempt: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     ruled_out: dict[str, Text] = {}
+    title: Text | None = None
+    licence: Text | None = None
+    license: Text | None = None
+    citation: Annotated[str, msgspec.Meta(min_length=1, max_length=2_000)] | None = None
 
 
 def read_context(path: Path) -> Context:
@@ -35,7 +39,16 @@ def read_context(path: Path) -> Context:
     ruled_out = {
         check_choice(f"{path}: ruled_out", name, SCENARIOS): why for name, why in given.ruled_out.items()
     }
-    return Context(given.access, given.recipient, tuple(given.safeguards), ruled_out, chance)
+    return Context(
+        given.access,
+        given.recipient,
+        tuple(given.safeguards),
+        ruled_out,
+        chance,
+        title=given.title,
+        licence=given.licence or given.license,
+        citation=given.citation,
+    )
 
 
 def in_context(context: Context, scenarios: Mapping[str, Scenario]) -> Context:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from wearaudit.attacks.registry import release_attacks
 from wearaudit.data.protection import Judgement
+from wearaudit.data.release import Release
 from wearaudit.data.results import Context, Remark, Skipped
 from wearaudit.data.study import Study
 from wearaudit.parallel import Progress
@@ -39,15 +40,20 @@ def judge(
     baseline: Baseline,
     context: Context | None,
     progress: Progress | None,
+    as_written: Release | None = None,
 ) -> Judgement:
-    """`study` is the original, with its attributes separated."""
+    """`study` is the original, with its attributes separated.
+
+    Analysts get the release `as_written`, where the case holds what an attacker can work out from it.
+    """
     release, options = case.release, case.options
     assert release is not None
     ledger = evaluate(case, progress)
     skipped = [*ledger.skipped, *_not_compared(case)]
     if progress:
         progress("Checking the analyses", 0, 1)
-    utility = baseline.compare(release.study, release.key)
+    analysed = as_written or release
+    utility = baseline.compare(analysed.study, analysed.key)
     rare = rare_values(release.study, study, synthetic=release.records == "synthetic")
 
     # No measurement can show safety while part of the release went unread, or holds what only a few people have.

@@ -1,6 +1,7 @@
 """The TOML files that users write."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,3 +23,11 @@ def read_toml(path: Path, layout: type[T], manual: str) -> T:
         raise InputError(
             f"{path} cannot be used: {error}. It must be TOML in UTF-8; see {manual}."
         ) from error
+
+
+def from_mapping(given: Mapping[str, object], layout: type[T], what: str, manual: str) -> T:
+    """The same as `read_toml`, from what the file would hold."""
+    try:
+        return msgspec.convert(given, layout)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"The {what} cannot be used: {error}. See {manual}.") from error

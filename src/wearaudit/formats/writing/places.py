@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
@@ -61,6 +61,22 @@ def find_places(source: Study, *, moved: bool) -> list[Place]:
         variable = table.columns[-1].header if reshaping.is_long(table) else ""
         grouped[path, table.step, variable].append(table)
     return [_place(path, alike) for (path, _, _), alike in grouped.items()]
+
+
+def coarser_place(places: Sequence[Place], step: int, measures: Collection[str]) -> Place | None:
+    """A place for measures that were pooled to a longer period, in the columns of the tables that they came from."""
+    finer = [
+        p
+        for p in places
+        if p.table.shape == "plain" and (p.table.step or step) < step and p.names & set(measures)
+    ]
+    roles = [column.role for column in finer[0].table.columns] if finer else []
+    if roles.count("person") != 1 or roles.count("time") != 1:
+        return None
+    table = replace(finer[0].table, step=step, columns=_all_columns([place.table for place in finer]))
+    columns = tuple(column for column in table.columns if column.lag is None)
+    place = replace(finer[0], path=plain_stem(step), table=replace(table, columns=columns))
+    return place if place.names >= set(measures) else None
 
 
 def _can_be_written(table: SourceTable) -> bool:

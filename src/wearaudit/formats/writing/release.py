@@ -15,6 +15,7 @@ from wearaudit.formats.writing.paths import path_part
 from wearaudit.formats.writing.recordings import write_recordings
 from wearaudit.formats.writing.source_layout import lay_out
 from wearaudit.formats.writing.table_formats import table_format, write_table
+from wearaudit.formats.writing.typed_tables import typed_table
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ class Written:
             text = f"Written, but not found again by the reader, and so not judged: {', '.join(missed)}."
             study = replace(study, notes=(*study.notes, Note("left out", text, lost=True)))
         return study
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Every table but those of raw signals, as it is on disk and with its columns' types, by its bare path."""
+        tabled = (file for file in self.files if file.kind not in ("e4", "signal"))
+        return {file.path.rpartition(".")[0]: typed_table(self.folder, file) for file in tabled}
 
     def values(self, name: str) -> pl.Series | None:
         """The released values of a measure or attribute."""

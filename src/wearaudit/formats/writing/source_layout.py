@@ -15,7 +15,7 @@ from wearaudit.formats.writing.cells import VISIT, dialect_of, in_columns
 from wearaudit.formats.writing.files import Cells, Field, File
 from wearaudit.formats.writing.origins import Origins, find_origins
 from wearaudit.formats.writing.paths import path_part
-from wearaudit.formats.writing.places import Place, find_places
+from wearaudit.formats.writing.places import Place, coarser_place, find_places
 from wearaudit.formats.writing.plain_tables import Laid, assemble
 
 _RESERVED = ("codebook", "readme", "datapackage")
@@ -49,7 +49,12 @@ def lay_out(release: Study, source: Study, key: pl.DataFrame | None, *, dated: b
         if rest := [name for name in table.measures if not any(name in place.names for place in here)]:
             unplaced = frame.select("person", "time", *rest)
             unplaced = _filled(unplaced, rest) if here else unplaced
-            plain.append(plain_tables.plain_table(Table(unplaced, table.step), dated=dated))
+            if pooled := coarser_place(places, table.step, rest):
+                by_path[pooled.path].append(
+                    (pooled, _with_attributes(unplaced, pooled, release, source, origins))
+                )
+            else:
+                plain.append(plain_tables.plain_table(Table(unplaced, table.step), dated=dated))
     if release.attributes is not None:
         people = release.attributes.sort("person")
         here = [place for place in places if place.table.step is None and place.names & set(people.columns)]

@@ -1,5 +1,6 @@
 """`protect`: write a safer release at the least cost in utility."""
 
-from wearaudit.workflows.protect.run import Plan, run_protection
+from wearaudit.workflows.protect.plan import Plan, read_recipe
+from wearaudit.workflows.protect.run import run_protection
 
-__all__ = ["Plan", "run_protection"]
+__all__ = ["Plan", "read_recipe", "run_protection"]

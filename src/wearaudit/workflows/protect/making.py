@@ -39,7 +39,7 @@ class Maker(Protocol):
     def imitate(self, steps: Steps, part: Track) -> dict[Attacker, Study]:
         """A `part` of the study, treated as far as an attacker can follow the recipe."""
 
-    def fates(self, release: Study) -> Iterator[Fate]:
+    def fates(self, release: Study, steps: Steps) -> Iterator[Fate]:
         """What became of each of the study's columns."""
 
 

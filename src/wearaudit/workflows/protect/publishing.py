@@ -9,8 +9,6 @@ import polars as pl
 from wearaudit import formats
 from wearaudit.data.errors import InputError
 from wearaudit.data.protection import ProtectionResults
-from wearaudit.data.release import Release
-from wearaudit.data.study import Study
 from wearaudit.data.utility import Utility
 from wearaudit.formats.writing import About, Written, checksums, write_paperwork, write_private
 from wearaudit.protections.recipe import to_toml
@@ -20,13 +18,13 @@ from wearaudit.workflows.protect.making import Steps
 
 
 def publish(
-    draft: Path, results: ProtectionResults, written: Written, release: Release, steps: Steps, source: Study
+    draft: Path, results: ProtectionResults, written: Written, key: pl.DataFrame, steps: Steps
 ) -> ProtectionResults:
     """The results, with the checksums of what is published. Unless they say `released`, that is only the report."""
     if results.released:
         write_paperwork(written, _about(results))
         results = replace(results, checksums=checksums(written.folder))
-        if leaks := formats.find_leaks(source, written.folder):
+        if leaks := formats.find_leaks(written.source, written.folder):
             raise InputError(
                 "Nothing was written, since the release would show an id or identifier of the study. "
                 f"{' '.join(leaks[:5])} Withhold that column with --drop, or correct it in the source."
@@ -35,7 +33,7 @@ def publish(
         shutil.rmtree(written.folder)
     files.write_report(results, draft)
     if results.released:
-        write_private(draft / "private", _key(release), to_toml(steps))
+        write_private(draft / "private", key, to_toml(steps))
     return results
 
 
@@ -52,15 +50,11 @@ def _about(results: ProtectionResults) -> About:
         findings=told.findings,
         absent=told.absent,
         fates=results.fates,
+        title=context.title if context else None,
+        licence=context.licence if context else None,
+        citation=context.citation if context else None,
         recipient=context.recipient if context else None,
-        open_access=results.within_limit and (context is None or context.access == "open"),
-    )
-
-
-def _key(release: Release) -> pl.DataFrame:
-    """A synthetic record is no one's, so its key names nobody."""
-    if release.key is not None:
-        return release.key
-    return pl.DataFrame(
-        {"pseudonym": release.study.people, "person": None}, schema_overrides={"person": pl.String}
+        open_access=results.within_limit
+        and not results.personal
+        and (context is None or context.access == "open"),
     )

@@ -18,6 +18,7 @@ from wearaudit.data.study import MINUTE, Study
 from wearaudit.formats.writing import recording_folders
 from wearaudit.protections.applying import protected_signals, records_made
 from wearaudit.protections.signals import Placed, Signals, SignalStep, Summarise
+from wearaudit.protections.treatments import treatment
 from wearaudit.samples.episodes import screened
 from wearaudit.samples.releases import Summaries
 from wearaudit.samples.sessions import public_sessions
@@ -37,7 +38,6 @@ class SignalMaker:
     ) -> None:
         self.episodes, self.keep, self.dropped, self.summaries = episodes, keep, drop, summaries
         self.simulated, self.all_channels = study.simulated, study.channels
-        self.tabled = [*study.columns, *([] if study.attributes is None else study.attributes.columns[1:])]
         self.channels = [name for name in episodes.columns if name not in drop]
         if not self.channels:
             raise InputError("No channel is left to release. Drop fewer.")
@@ -75,27 +75,34 @@ class SignalMaker:
         return Made(Release(Study((), recordings=tuple(recordings)), pl.DataFrame(key), records_made(steps)))
 
     def imitate(self, steps: Steps, part: Track) -> dict[Attacker, Study]:
-        if not (followed := tuple(step for step in steps if step.attacker != "skips")):
-            return {}
-        recordings = sorted((r for _, r in self._treated(followed, part)), key=lambda r: (r.person, r.start))
-        return {"adapted": Study((), recordings=tuple(recordings))}
+        followed = tuple(step for step in steps if step.attacker != "skips")
+        return {"adapted": self.under_true_ids(followed, part)} if followed else {}
 
-    def fates(self, release: Study) -> Iterator[Fate]:
+    def under_true_ids(self, steps: Steps, part: Track) -> Study:
+        recordings = sorted((r for _, r in self._treated(steps, part)), key=lambda r: (r.person, r.start))
+        return Study((), recordings=tuple(recordings))
+
+    def fates(self, release: Study, steps: Steps) -> Iterator[Fate]:
         released = set(release.channels)
         summarised = bool(released) and all(
             signal.rate < 0.1 for signal in release.recordings[0].load().values()
         )
         for name in self.all_channels:
             made = [summary for summary in sorted(released) if name in SOURCES.get(summary, (summary,))]
+            done = treatment(steps, name, is_channel=True)
             if name in self.dropped:
                 yield Fate(name, "withheld by --drop")
             elif summarised and made:
-                yield Fate(name, f"released as summaries: {', '.join(made)}")
+                yield Fate(name, f"released as summaries: {', '.join(made)}", done)
+            elif name in released:
+                yield Fate(name, "released as a signal", done)
             else:
-                yield Fate(name, "released as a signal" if name in released else "withheld by the recipe")
-        yield from (
-            Fate(name, "withheld: tables are protected in a run of their own") for name in self.tabled
-        )
+                yield Fate(
+                    name,
+                    "withheld by the recipe"
+                    if name in self.channels
+                    else "withheld: it has no value to audit",
+                )
 
     def _placed(self, part: Track) -> list[Placed]:
         assert part.samples.recording is not None

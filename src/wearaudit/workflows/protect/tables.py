@@ -3,55 +3,52 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from wearaudit.data.arrays import Floats
 from wearaudit.data.errors import InputError
 from wearaudit.data.panel import Panel
 from wearaudit.data.protection import Fate
 from wearaudit.data.release import FEWEST_HOLDERS, Release
 from wearaudit.data.samples import Track
 from wearaudit.data.study import DAY, Study
-from wearaudit.protections.applying import protected_tables, records_made, treated
+from wearaudit.protections.applying import protected_tables, records_made, starting_point, treated
+from wearaudit.protections.bands import Generalise
 from wearaudit.protections.base import TableStep
 from wearaudit.protections.rare import without_rare_text
+from wearaudit.protections.treatments import UNCHANGED, treatment
 from wearaudit.protections.values import DropColumns
-from wearaudit.samples.panels import panel_study, study_panel
+from wearaudit.samples.panels import panel_study
 from wearaudit.scenarios.pairing import Attacker
-from wearaudit.workflows.protect.candidates import table_candidates
+from wearaudit.workflows.protect.candidates import Asked, table_candidates
 from wearaudit.workflows.protect.making import Made, Steps, pseudonyms
 
 
 class TableMaker:
-    """Of the `days` of a study whose attributes are separated. `exposure` is each person's measured risk."""
+    """Of a `panel` whose records are the `ids`. Past the first `tabled`, they have attributes and no days.
+
+    `study` has every column whose fate is to be told, with its attributes separated.
+    """
 
     def __init__(
-        self,
-        study: Study,
-        days: Track,
-        keep: list[str],
-        drop: list[str],
-        held: list[tuple[str, ...]],
-        exposure: Floats,
+        self, study: Study, panel: Panel, ids: list[str], asked: Asked, drop: list[str], tabled: int
     ) -> None:
-        self.ids, self.simulated, self.keep, self.dropped, self.held = (
-            days.ids,
-            study.simulated,
-            keep,
-            drop,
-            held,
-        )
-        self.number = {person: n for n, person in enumerate(days.ids)}
+        self.ids, self.asked, self.dropped, self.tabled = ids, asked, drop, tabled
+        self.simulated = study.simulated
+        self.number = {person: n for n, person in enumerate(ids)}
         self.resolutions = _resolutions(study)
-        self.channels = study.channels
-        self.panel = replace(study_panel(study, days), exposure=exposure).without(drop)
+        self.panel = panel.without(drop)
         if not self.panel.columns:
             raise InputError("No column with a value for each day is left to release. Drop fewer.")
 
+    @cached_property
+    def common_panel(self) -> Panel:
+        return without_rare_text(self.panel)
+
     def candidates(self, max_risk: float) -> dict[str, list[Steps]]:
-        return table_candidates(without_rare_text(self.panel), self.keep, self.held, max_risk)
+        return table_candidates(self.common_panel, self.asked.keep, self.asked.held, max_risk)
 
     def check(self, steps: Steps) -> None:
         if not all(isinstance(step, TableStep) for step in steps):
@@ -65,9 +62,9 @@ class TableMaker:
         if records != "synthetic":
             people = [self.ids[owner] for owner in panel.owner]
             key = pl.DataFrame({"pseudonym": names, "person": people, "days_moved": panel.shift})
-        return Made(Release(panel_study(panel, names), key, records, panel.dated), panel.rules, panel.shrunk)
+        return Made(Release(self._study(panel, names), key, records, panel.dated), panel.rules, panel.shrunk)
 
-    def imitate(self, steps: Steps, part: Track) -> dict[Attacker, Study]:
+    def imitate(self, steps: Steps, part: Track | None) -> dict[Attacker, Study]:
         repeated = tuple(step for step in steps if step.attacker == "repeats")
         imitated = tuple(step for step in steps if step.attacker != "skips")
         followed: dict[Attacker, Steps] = {}
@@ -78,16 +75,15 @@ class TableMaker:
         views = {}
         for attacker, copied in followed.items():
             with suppress(InputError):  # nothing of their data is left, which teaches them nothing
-                panel = treated(without_rare_text(self._of(part)), copied)
-                views[attacker] = panel_study(panel, [self.ids[owner] for owner in panel.owner])
+                panel = treated(*starting_point(self._of(part), copied))
+                views[attacker] = self._study(panel, [self.ids[owner] for owner in panel.owner])
         return views
 
-    def fates(self, release: Study) -> Iterator[Fate]:
+    def fates(self, release: Study, steps: Steps) -> Iterator[Fate]:
         released = _resolutions(release)
-        common = without_rare_text(self.panel)
-        audited = {column.name for column in (*self.panel.columns, *self.panel.attributes)}
-        audited |= {column.name for table in self.panel.finer for column in table.columns}
-        rare = audited - set(_resolutions(panel_study(common, self.ids))) | _held_by_few(self.panel)
+        common = self.common_panel
+        audited = set(self.panel.all_names)
+        rare = audited - set(common.all_names) | _held_by_few(self.panel)
         blanked = _levels_lost(self.panel, common)
         for name, resolutions in self.resolutions.items():
             if name in released:
@@ -108,10 +104,25 @@ class TableMaker:
                 fate = "withheld by the recipe"
             else:
                 fate = "withheld: it has no value to audit"
-            yield Fate(name, fate)
-        yield from (
-            Fate(name, "withheld: signals are protected in a run of their own") for name in self.channels
-        )
+            yield Fate(name, fate, self._treatment(name, release, steps) if name in released else "")
+
+    def _treatment(self, name: str, release: Study, steps: Steps) -> str:
+        attributes = release.attributes
+        if attributes is None or name not in attributes.columns or records_made(steps) == "synthetic":
+            return treatment(steps, name, is_channel=False)
+        given = next((column for column in self.panel.attributes if column.name == name), None)
+        if given and not given.levels and attributes.schema[name] == pl.String:
+            return "put in bands"
+        is_generalised = any(isinstance(step, Generalise) and name not in step.exact for step in steps)
+        return "any rare values pooled or left empty" if is_generalised else UNCHANGED
+
+    def _study(self, panel: Panel, names: list[str]) -> Study:
+        study = panel_study(panel, names)
+        if self.tabled == len(self.ids):
+            return study
+        with_days = [name for name, owner in zip(names, panel.owner, strict=True) if owner < self.tabled]
+        tables = (replace(t, frame=t.frame.filter(pl.col("person").is_in(with_days))) for t in study.tables)
+        return replace(study, tables=tuple(table for table in tables if table.frame.height))
 
     def _of(self, part: Track | None) -> Panel:
         """The days on which `part` has samples."""

@@ -4,10 +4,11 @@ import tempfile
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from wearaudit.data.protection import Trial
 from wearaudit.data.release import Release
-from wearaudit.data.results import Scenario
+from wearaudit.data.results import Context, Scenario
 from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Study
 from wearaudit.data.utility import Utility
@@ -20,19 +21,51 @@ from wearaudit.scenarios.options import Options
 from wearaudit.scenarios.registry import WITH_VERDICT
 from wearaudit.utility import Baseline
 from wearaudit.workflows.protect.making import Maker, Steps
+from wearaudit.workflows.protect.plan import Plan
+from wearaudit.workflows.protect.real import shifted
+
+NAMING_A_RECORD = tuple(name for name in WITH_VERDICT if name not in ("membership", "copies"))
 
 
 @dataclass(frozen=True)
-class Tried:
+class Recipe:
+    """`number` is its place among the search's candidates, from 1."""
+
+    family: str
     steps: Steps
-    trial: Trial
+    number: int | None = None
 
 
-def as_trial(family: str, steps: Steps, scenarios: dict[str, Scenario], utility: Utility) -> Trial:
+def as_trial(
+    recipe: Recipe, scenarios: dict[str, Scenario], utility: Utility, context: Context | None
+) -> Trial:
     """With nothing measured, the risk is taken to be total."""
-    risk = max((scenario.rate for scenario in scenarios.values() if scenario.outcome), default=1.0)
+    ruled_out = context.ruled_out if context else {}
+    rates = [scenarios[name].rate for name in NAMING_A_RECORD if name in scenarios and name not in ruled_out]
     return Trial(
-        family, in_brief(steps), in_words(steps), risk, utility.loss, utility.analyses, utility.findings_kept
+        family=recipe.family,
+        recipe=in_brief(recipe.steps),
+        steps=in_words(recipe.steps),
+        risk=max((scenario.rate for scenario in scenarios.values() if scenario.outcome), default=1.0),
+        loss=utility.loss,
+        analyses=utility.analyses,
+        findings_kept=utility.findings_kept,
+        number=recipe.number,
+        mean_risk=fmean(rates) if rates else None,
+    )
+
+
+def as_attackers_find(release: Release, written: Written) -> Release:
+    """The release at its true dates, if its files let those be worked out."""
+    if not written.reveals_shifts or release.key is None:
+        return release
+    moves = release.key.select("pseudonym", "days_moved").unique()
+    tables = tuple(
+        replace(table, frame=shifted(table.frame, moves["pseudonym"], -moves["days_moved"]))
+        for table in release.study.tables
+    )
+    return replace(
+        release, study=replace(release.study, tables=tables), key=release.key.with_columns(days_moved=0)
     )
 
 
@@ -62,20 +95,19 @@ class Workshop:
         imitate = partial(self.maker.imitate, steps)
         return Case(self.original, options, release, remake, imitate, summaries=self.summaries)
 
-    def try_recipe(self, family: str, steps: Steps, options: Options) -> Tried:
-        """In memory, and by `membership` first, since few recipes get past it."""
-        release = self.maker.make(steps).release
-        others = tuple(name for name in WITH_VERDICT if name not in ("membership", "copies"))
+    def try_recipe(self, recipe: Recipe, plan: Plan, options: Options) -> Trial:
+        """In memory, and by `membership` first, since few recipes get past it. Real records never do, and skip it."""
+        release = self.maker.make(recipe.steps).release
         scenarios: dict[str, Scenario] = {}
-        for stage in ("membership",), others:
+        for stage in [NAMING_A_RECORD] if plan.real else [("membership",), NAMING_A_RECORD]:
             chosen = tuple(name for name in stage if name in options.scenarios)
-            scenarios |= evaluate(
-                self.case(steps, release, replace(options, scenarios=chosen, quick=True))
-            ).scenarios
+            case = self.case(recipe.steps, release, replace(options, scenarios=chosen, quick=True))
+            scenarios |= evaluate(case).scenarios
             if any(scenario.rate > options.max_risk for scenario in scenarios.values()):
                 break
-        utility = self.baseline.compare(release.study, release.key, thorough=False)
-        return Tried(steps, as_trial(family, steps, scenarios, utility))
+        # Only a thorough check fits the formulas and the label, by which real records are chosen.
+        utility = self.baseline.compare(release.study, release.key, thorough=plan.real)
+        return as_trial(recipe, scenarios, utility, plan.context)
 
     def _remake(self, steps: Steps, rehearsals: Path | None, part: Track, *, written: bool) -> Release:
         release = self.maker.make(steps, part).release

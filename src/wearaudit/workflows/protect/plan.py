@@ -1,0 +1,63 @@
+"""What the user asked of `protect`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from wearaudit.data.errors import InputError
+from wearaudit.data.results import Context
+from wearaudit.protections.applying import records_made
+from wearaudit.protections.recipe import RecipeFile
+from wearaudit.workflows.protect.making import Steps
+from wearaudit.workflows.settings import from_mapping, read_toml
+
+_MANUAL = "docs/protecting.md"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """`records` is synthetic or real. `key` is that of an earlier wave. `resolution` is the finest that is wanted."""
+
+    keep: list[str]
+    drop: list[str]
+    label: str | None
+    analyses: list[str]
+    sensitive: list[str]
+    context: Context | None
+    recipe: Steps | None
+    accept_risk: str | None
+    file_format: str
+    drop_zeros: bool
+    min_days: int
+    records: str | None = None
+    resolution: str | None = None
+    pick: int | None = None
+    key: pl.DataFrame | None = None
+    exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.accept_risk is not None and not self.accept_risk.strip():
+            raise InputError("--accept-risk needs a reason, which goes into the report.")
+        if self.pick is not None and self.recipe is not None:
+            raise InputError("--pick and --recipe both name the recipe. Give one of them.")
+        if self.key is not None and not self.real:
+            raise InputError("--key gives real people their earlier pseudonyms, so it needs --records real.")
+        if self.records and self.recipe is not None and (made := records_made(self.recipe)) != self.records:
+            raise InputError(f"--records {self.records} was given, but the recipe makes {made} records.")
+
+    @property
+    def real(self) -> bool:
+        return self.records == "real"
+
+    @property
+    def controlled(self) -> bool:
+        return self.context is not None and self.context.access == "controlled"
+
+
+def read_recipe(recipe: Path | Mapping[str, object]) -> Steps:
+    """The steps in a TOML file, or in a dict of the same form."""
+    if isinstance(recipe, Path):
+        return tuple(read_toml(recipe, RecipeFile, _MANUAL).step)
+    return tuple(from_mapping(recipe, RecipeFile, "recipe", _MANUAL).step)
