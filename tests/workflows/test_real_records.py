@@ -119,7 +119,7 @@ def test_a_second_wave_joins_the_first_and_leaves_out_who_withdrew(first_wave, d
     for out in first, tmp_path / "out":
         assert not any(b"zq0" in path.read_bytes() for path in (out / "release").iterdir())
     # Nothing was asked for, so the rules for rare values and bands hold.
-    assert set(table["Age"]) == {"<40", "40+"}
+    assert table["Age"].value_counts()["count"].to_list() == [5 * 14] * 2
     assert "pilot" not in table.write_csv()
 
 

@@ -7,26 +7,16 @@ import msgspec
 
 from wearaudit.data.spreadsheets import safe_headers
 from wearaudit.formats.writing.about import About
+from wearaudit.formats.writing.descriptor import Origin
 from wearaudit.formats.writing.files import Field, File
 from wearaudit.formats.writing.meanings import describe
 from wearaudit.formats.writing.release import Written
 from wearaudit.formats.writing.table_formats import distinct_headers
 
-DESCRIPTOR = "datapackage.json"
 _TEXT = (".csv", ".tsv", ".txt")
 _LICENCE_ID = re.compile(r"[-A-Za-z0-9._]+")
-_LARGEST_DESCRIPTOR = 2**28
 
 Json = dict[str, object]
-
-
-class _Origin(msgspec.Struct):
-    synthetic: bool
-    dated: bool = True
-
-
-class _Descriptor(msgspec.Struct):
-    wearaudit: _Origin
 
 
 def data_package(written: Written, about: About, description: str) -> bytes:
@@ -34,7 +24,7 @@ def data_package(written: Written, about: About, description: str) -> bytes:
         "name": _slug(about.heading) or "wearable-data",
         "title": about.heading,
         "description": description,
-        "wearaudit": _Origin(about.synthetic, written.dated),
+        "wearaudit": Origin(about.synthetic, written.dated),
     }
     if about.licence:
         package["licenses"] = [_licence(about.licence)]
@@ -42,22 +32,6 @@ def data_package(written: Written, about: About, description: str) -> bytes:
         package["bibliographicCitation"] = about.citation
     package["resources"] = [_resource(n, file, written) for n, file in enumerate(written.files, 1)]
     return msgspec.json.format(msgspec.json.encode(package), indent=2) + b"\n"
-
-
-def is_synthetic_release(path: Path) -> bool:
-    """Whether this is a synthetic release that wearaudit wrote, a part of one, or the folder that holds one."""
-    path = path.absolute()
-    origins = (_origin(folder / DESCRIPTOR) for folder in (path, path / "release", *path.parents))
-    return next((origin.synthetic for origin in origins if origin), False)
-
-
-def _origin(descriptor: Path) -> _Origin | None:
-    try:
-        if not descriptor.is_file() or descriptor.stat().st_size > _LARGEST_DESCRIPTOR:
-            return None
-        return msgspec.json.decode(descriptor.read_bytes(), type=_Descriptor).wearaudit
-    except (OSError, msgspec.DecodeError, RecursionError):  # someone else's data package
-        return None
 
 
 def _slug(text: str) -> str:

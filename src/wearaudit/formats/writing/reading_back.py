@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,16 +21,18 @@ from wearaudit.formats.signals import channels
 from wearaudit.formats.storage import files
 from wearaudit.formats.tables.dates import ORDERS
 from wearaudit.formats.writing import summaries
+from wearaudit.formats.writing.descriptor import origin_of
 from wearaudit.formats.writing.files import File
 
 _ROLL = "has_a_recording"
 _PART = re.compile(r"part-\d+")
 
 
-def read_recordings(folder: Path, paths: Sequence[Path]) -> tuple[tuple[Recording, ...], list[Path]]:
+def read_recordings(folder: Path, paths: Sequence[Path]) -> tuple[Study, list[Path]]:
     """The recordings among a release's files, and the files that hold none."""
     raw = [path for path in paths if _in_a_part(path, folder)]
-    recordings = _raw_recordings(folder, raw) if raw else []
+    study = _raw_recordings(folder, raw) if raw else Study(())
+    recordings = list(study.recordings)
     rest = []
     # Events come last, since they belong to recordings.
     for path in sorted(set(paths) - set(raw), key=lambda path: (path.stem == summaries.EVENTS, path)):
@@ -42,20 +44,54 @@ def read_recordings(folder: Path, paths: Sequence[Path]) -> tuple[tuple[Recordin
             recordings = tagged
         else:
             rest.append(path)
-    return tuple(sorted(recordings, key=lambda recording: (recording.person, recording.start))), rest
+    recordings.sort(key=lambda recording: (recording.person, recording.start))
+    return replace(study, recordings=tuple(recordings)), rest
 
 
 def read_release(path: Path, **reading: Any) -> Study:
     """Read a release with the options of `read`. Tables of summaries and events become recordings again."""
-    if not path.is_dir():
+    found = files.find_files([path]) if path.is_dir() else []
+    is_summarised = any(file.stem.startswith(summaries.SUMMARIES) and file.parent == path for file in found)
+    if not is_summarised and origin_of(path) is None:
         return read([path], **reading)
-    found = files.find_files([path])
-    if not any(file.stem.startswith(summaries.SUMMARIES) and file.parent == path for file in found):
-        return read([path], **reading)
-    recordings, rest = read_recordings(path, found)
-    tables = [file for file in rest if general.format_of(file) and not files.is_paperwork(file.name)]
-    study = _read_beside(tables, {recording.person for recording in recordings}, reading)
-    return replace(study, recordings=(*study.recordings, *recordings))
+    signals, rest = read_recordings(path, found)
+    if not signals.recordings:
+        return _unescaped(read([path], **reading))
+    unread = [file for file in rest if not files.is_paperwork(file.name)]
+    return with_recordings(_unescaped(_read_beside(rest if unread else [], signals.people, reading)), signals)
+
+
+def with_recordings(tables: Study, signals: Study) -> Study:
+    """One study of the two, in which nothing that either reading found or lost is forgotten."""
+    return replace(
+        tables,
+        recordings=(*tables.recordings, *signals.recordings),
+        notes=(*tables.notes, *(note for note in signals.notes if note.lost)),
+        identifiers=(*tables.identifiers, *signals.identifiers),
+    )
+
+
+def _unescaped(study: Study) -> Study:
+    """Without the apostrophes that keep a spreadsheet from running text."""
+
+    def restored(frame: pl.DataFrame) -> pl.DataFrame:
+        headers = pl.select(unescape(pl.lit(pl.Series(frame.columns)))).to_series()
+        frame = frame.with_columns(unescape(pl.col(pl.String).exclude("person")))
+        return (
+            frame.rename(dict(zip(frame.columns, headers, strict=True)))
+            if headers.is_unique().all()
+            else frame
+        )
+
+    return _with_frames(study, restored)
+
+
+def _with_frames(study: Study, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Study:
+    return replace(
+        study,
+        tables=tuple(Table(change(table.frame), table.step) for table in study.tables),
+        attributes=None if study.attributes is None else change(study.attributes),
+    )
 
 
 def read_tables(folder: Path, tables: Sequence[File], others: Collection[str]) -> Study:
@@ -80,16 +116,11 @@ def read_tables(folder: Path, tables: Sequence[File], others: Collection[str]) -
         # Once its rare labels are withheld, a column may hold only those that look like numbers.
         numbers = [column for column in frame if column.name in labels and column.dtype != pl.String]
         frame = frame.with_columns(column.cast(pl.String).str.strip_suffix(".0") for column in numbers)
-        frame = frame.with_columns(unescape(pl.col(pl.String).exclude("person")))
         renamed = {c.name: field.name for c, field in found if c.name in frame.columns and c.name != "time"}
         wanted = [renamed.get(name, name) for name in frame.columns]
         return frame.rename(renamed) if len(set(wanted)) == len(wanted) else frame
 
-    return replace(
-        study,
-        tables=tuple(Table(as_released(table.frame), table.step) for table in study.tables),
-        attributes=None if study.attributes is None else as_released(study.attributes),
-    )
+    return _unescaped(_with_frames(study, as_released))
 
 
 def _date_order(tables: Sequence[File]) -> str | None:
@@ -163,7 +194,7 @@ def _in_a_part(path: Path, folder: Path) -> bool:
     return len(path.relative_to(folder).parts) in (3, 4) and _PART.fullmatch(path.parent.name) is not None
 
 
-def _raw_recordings(folder: Path, paths: Sequence[Path]) -> list[Recording]:
+def _raw_recordings(folder: Path, paths: Sequence[Path]) -> Study:
     # Each folder is given a session of its own, so that the reader neither joins two nor has to guess.
     homes = {f"r{number}": home for number, home in enumerate(sorted({path.parent for path in paths}))}
     owners = {home: (home.relative_to(folder).parts[0], label) for label, home in homes.items()}
@@ -172,10 +203,10 @@ def _raw_recordings(folder: Path, paths: Sequence[Path]) -> list[Recording]:
     pieces = defaultdict(list)
     for recording in study.recordings:
         pieces[recording.session].append(recording)
-    return [
-        _joined(found, "".join(homes[label].relative_to(folder).parts[1:-1]))
-        for label, found in pieces.items()
-    ]
+    sessions = {label: "".join(home.relative_to(folder).parts[1:-1]) for label, home in homes.items()}
+    return replace(
+        study, recordings=tuple(_joined(found, sessions[label]) for label, found in pieces.items())
+    )
 
 
 def _joined(pieces: list[Recording], session: str) -> Recording:

@@ -40,11 +40,12 @@ class Written:
         """
         tables = [file for file in self.files if file.kind in ("table", "people")]
         signals = [self.folder / file.path for file in self.files if file.kind not in ("table", "people")]
-        recordings, _ = reading_back.read_recordings(self.folder, signals)
+        recorded, _ = reading_back.read_recordings(self.folder, signals)
         sessions = {path_part(one.session): one.session for one in self.release.recordings}
-        recordings = tuple(replace(one, session=sessions.get(one.session, one.session)) for one in recordings)
-        study = reading_back.read_tables(self.folder, tables, {one.person for one in recordings})
-        study = on_same_clocks(replace(study, recordings=recordings), self.source)
+        named = (replace(one, session=sessions.get(one.session, one.session)) for one in recorded.recordings)
+        study = reading_back.read_tables(self.folder, tables, recorded.people)
+        study = reading_back.with_recordings(study, replace(recorded, recordings=tuple(named)))
+        study = on_same_clocks(study, self.source)
         if missed := list(dict.fromkeys(self._missed(study))):
             text = f"Written, but not found again by the reader, and so not judged: {', '.join(missed)}."
             study = replace(study, notes=(*study.notes, Note("left out", text, lost=True)))
