@@ -106,6 +106,11 @@ def test_rare_values_are_named(cohort):
     assert {("mood", "category"), ("steps", "extreme")} <= found
 
 
+def test_a_participant_among_the_outsiders_is_left_out(cohort):
+    outsiders = pl.concat([cohort(12)[:28], cohort(12, seed=2)])
+    assert wearaudit.verify(cohort(12, seed=1), original=cohort(12), outsiders=outsiders).outsiders == 12
+
+
 def test_what_would_lower_the_figure_is_refused(cohort):
     original, release = cohort(12), cohort(12, seed=1)
     for given, cause in (

@@ -3,13 +3,13 @@
 import os
 import signal
 import socket
-import threading
 
+import polars as pl
 import pytest
 
 import wearaudit
 from wearaudit.risk import linking
-from wearaudit.workflows.audit import other_days
+from wearaudit.scenarios import linkage
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -40,32 +40,59 @@ def test_blocks_of_targets_give_the_local_results(client, monkeypatch):
     for module, name, value in (
         (linking, "FULL_CELLS", 0),
         (linking, "FEW_PEOPLE", 50),
-        (other_days, "FEW_PEOPLE", 50),
+        (linkage, "FEW_PEOPLE", 50),
     ):
         monkeypatch.setattr(module, name, value)
-    monkeypatch.setattr("wearaudit.workflows.audit.run.FEW_PEOPLE", 50)
     monkeypatch.setattr(linking, "BLOCK_TARGETS", 50)
     study, options = wearaudit.simulate(200, 16), {"scenario": "everyone", "split": "halves"}
     assert wearaudit.audit(study, scheduler=client, **options) == wearaudit.audit(study, **options)
 
 
-def test_recipes_are_tried_on_the_cluster(client):
-    before = tasks_run(client)
-    result = wearaudit.protect(wearaudit.simulate(14, 8), dry_run=True, scheduler=client)
-    assert tasks_run(client) - before >= len(result.frontier) > 10
+def killing(client, at):
+    """A `progress` that kills a worker once, midway through the step of this name."""
+    client.wait_for_workers(2)
+    victim = next(iter(client.run(os.getpid).values()))
+
+    def progress(label, done, total):
+        if label == at and done == 1 < total and not progress.killed:
+            progress.killed = True
+            os.kill(victim, signal.SIGKILL)
+
+    progress.killed = False
+    return progress
+
+
+def test_protect_outlives_a_worker_and_sends_no_pseudonym(client, tmp_path, monkeypatch):
+    import cloudpickle
+
+    sent, dumps = [], cloudpickle.dumps
+    monkeypatch.setattr(
+        cloudpickle, "dumps", lambda *given, **more: sent.append(dumps(*given, **more)) or sent[-1]
+    )
+    progress, study = killing(client, "Trying recipes"), wearaudit.simulate(14, 8)
+    result = wearaudit.protect(study, dry_run=True, scheduler=client, progress=progress)
+    assert (progress.killed, len(result.shortlist)) == (True, 3)
+
+    (recipe := tmp_path / "recipe.toml").write_text('step = [{ use = "shift-dates" }]')
+    wearaudit.protect(study, recipe=recipe, out=tmp_path / "out", accept_risk="a test", scheduler=client)
+    pseudonyms = wearaudit.read(tmp_path / "out/release").people
+    assert any(study.people[0].encode() in task for task in sent)
+    assert not any(name.encode() in task for name in pseudonyms for task in sent)
+
+
+def test_verify_outlives_a_worker(client):
+    study = wearaudit.simulate(14, 10)
+    given = {"original": study, "key": pl.DataFrame({"pseudonym": study.people, "person": study.people})}
+    progress = killing(client, "Trying membership")
+    result = wearaudit.verify(study, scheduler=client, progress=progress, **given)
+    assert progress.killed
+    assert result == wearaudit.verify(study, **given)
 
 
 def test_a_worker_killed_midway_changes_nothing(client):
-    study, killed = wearaudit.simulate(20, 30), threading.Event()
-    victim = next(iter(client.run(os.getpid).values()))
-
-    def kill(label, done, total):
-        if done == 1 < total and not killed.is_set():
-            killed.set()
-            os.kill(victim, signal.SIGKILL)
-
-    assert wearaudit.audit(study, scheduler=client, progress=kill) == wearaudit.audit(study)
-    assert killed.is_set()
+    study, progress = wearaudit.simulate(20, 30), killing(client, "Linking other days")
+    assert wearaudit.audit(study, scheduler=client, progress=progress) == wearaudit.audit(study)
+    assert progress.killed
 
 
 def test_an_address_that_does_not_answer_is_named(monkeypatch):

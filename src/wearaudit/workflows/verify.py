@@ -3,13 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from wearaudit import formats
 from wearaudit.data.errors import InputError
 from wearaudit.data.protection import VerificationResults
 from wearaudit.data.release import Release
-from wearaudit.data.results import Context
+from wearaudit.data.results import Context, Remark
 from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Study
 from wearaudit.parallel import Progress
@@ -47,7 +48,10 @@ def run_verification(
     key = _checked_key(given.key, released, given.original)
     release = Release(released, key, "synthetic" if key is None else "real")
     baseline = Baseline(study, (), None, analyses, options.seed, jobs=options.jobs, progress=progress)
-    outsiders = _outsiders(given.outsiders, study, original, progress) if given.outsiders else None
+    outsiders = None
+    if given.outsiders:
+        outsiders, remarks = _outsiders(given.outsiders, study, original, progress)
+        original = replace(original, remarks=(*original.remarks, *remarks))
     imitate = partial(_recoded_view, study, recodings) if (recodings := _recodings(release, study)) else None
     case = Case(
         original.sampled, for_releases(original.options), release, imitate=imitate, outsiders=outsiders
@@ -78,19 +82,28 @@ def _checked_key(key: pl.DataFrame | None, release: Study, original: Study) -> p
     return key
 
 
-def _outsiders(outsiders: Study, study: Study, original: Original, progress: Progress | None) -> Sampled:
+def _outsiders(
+    outsiders: Study, study: Study, original: Original, progress: Progress | None
+) -> tuple[Sampled, tuple[Remark, ...]]:
     """Participants among them would be accused as outsiders, and so lower the figure."""
     outsiders = _like_original(outsiders, study)
     if not set(study.columns + study.channels) & set(outsiders.columns + outsiders.channels):
         raise InputError(
             "--outsiders has none of the original's columns. Give people measured in the same way."
         )
-    as_release = Case(original.sampled, original.options, Release(outsiders, None, "synthetic"))
-    if shared := len(as_release.copies):
+    sampled = sample_study(outsiders, original.options, progress)[0]
+    participants = Case(original.sampled, original.options, Release(outsiders, None, "synthetic")).copies
+    if 2 * len(participants) > len(sampled.ids):
         raise InputError(
-            f"{shared:,} of the --outsiders are also in the original. Give only people who had no part in the release."
+            f"{len(participants):,} of the --outsiders are also in the original. "
+            "Give only people who had no part in the release."
         )
-    return sample_study(outsiders, original.options, progress)[0]
+    if not participants:
+        return sampled, ()
+    text = f"Outsiders who have the same records as a participant, and were left out: {len(participants):,}."
+    left_out = [sampled.twins.get(person, person) for person in participants]
+    tracks = [track.of_people(np.flatnonzero(~np.isin(track.ids, left_out))) for track in sampled.tracks]
+    return Sampled(tracks, sampled.attributes), (Remark("suspect", text),)
 
 
 Recodings = dict[str, pl.DataFrame]  # for an attribute, its values in the original and as `released`
