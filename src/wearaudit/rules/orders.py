@@ -10,6 +10,7 @@ from wearaudit.rules.base import EXCEPTIONS, Rows, Rule
 from wearaudit.rules.grids import Domain
 
 BY_CHANCE = 5  # rows that unrelated values must put out of order, beyond thrice the exceptions
+WIDER = 3
 EVIDENT = 0.02  # the share that they must put out of order for the rule to be worth telling
 
 
@@ -32,7 +33,14 @@ class Order(Rule):
         smaller, larger = self.columns
         values = rows.values
         if not domains[smaller].fixed:
-            values[wrong, smaller] = domains[smaller].at_most(values[wrong, larger])
+            # The column with the far wider range feels the change least. But a zero stays, since it says more.
+            wide = domains[larger].high - domains[larger].low > WIDER * (
+                domains[smaller].high - domains[smaller].low
+            )
+            lowered = wrong
+            if wide and not domains[larger].fixed:
+                lowered = wrong[(values[wrong, larger] == 0) & (domains[smaller].low <= 0)]
+            values[lowered, smaller] = domains[smaller].at_most(values[lowered, larger])
         if not domains[larger].fixed:
             wrong = wrong[values[wrong, smaller] > values[wrong, larger]]
             values[wrong, larger] = domains[larger].at_least(values[wrong, smaller])
@@ -58,5 +66,6 @@ def find_orders(rows: Rows) -> Iterator[Order]:
             by_chance = np.count_nonzero(below[both] > np.roll(above[both], tested // 2))
             evident = by_chance >= max(BY_CHANCE + 3 * exceptions, EVIDENT * tested)
             # Rare events are often never seen together by luck, and an order would forbid them.
-            if evident or (EXCEPTIONS * tested >= 0.5 and not rows.columns[larger].binary):
+            flagged = rows.columns[smaller].binary or rows.columns[larger].binary
+            if evident or (EXCEPTIONS * tested >= 0.5 and not flagged):
                 yield Order((smaller, larger), evident=bool(evident))

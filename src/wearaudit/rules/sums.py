@@ -1,7 +1,7 @@
 """Columns tied by a linear equation: a total and its parts, parts of a fixed total, one amount in two units."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,11 +16,15 @@ NEARLY_WHOLE = 0.02  # a weight this close to a whole number, relatively, is fir
 
 @dataclass(frozen=True)
 class Sum(Rule):
-    """The `columns`, each times its weight, add up to `constant`. The first has the weight 1."""
+    """The `columns`, each times its weight, add up to `constant`. The first has the weight 1.
+
+    A repair leaves alone the columns that an earlier sum has `settled`.
+    """
 
     weights: tuple[float, ...]
     constant: float
     tolerance: float
+    settled: frozenset[int] = frozenset()
 
     def describe(self, names: Sequence[str]) -> str:
         result, *terms = self.columns
@@ -41,6 +45,7 @@ class Sum(Rule):
         excess = self.excess(values)
         wrong = np.flatnonzero(np.abs(excess) > 1e-9)
         members = [(j, w) for j, w in zip(self.columns, self.weights, strict=True) if not domains[j].fixed]
+        members = [(j, weight) for j, weight in members if j not in self.settled] or members
         if not len(wrong) or not members:
             return
         excess = excess[wrong]
@@ -61,6 +66,7 @@ class Sum(Rule):
 
 def find_sums(rows: Rows) -> Iterator[Sum]:
     solved: set[int] = set()
+    settled: frozenset[int] = frozenset()
     for equation in propose_equations(rows.values, rows.numbers, solved):
         whole = np.rint(equation.weights)
         rounded = np.where(
@@ -68,7 +74,8 @@ def find_sums(rows: Rows) -> Iterator[Sum]:
         )
         if rule := _tested(rows, equation, rounded) or _tested(rows, equation, equation.weights):
             solved.add(equation.result)
-            yield rule
+            yield replace(rule, settled=settled)
+            settled |= set(rule.columns)
 
 
 def _tested(rows: Rows, equation: Equation, weights: Floats) -> Sum | None:

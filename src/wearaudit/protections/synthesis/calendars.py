@@ -3,10 +3,9 @@
 import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
-from wearaudit.data.panel import Column
 from wearaudit.protections.rare import common_range, holders
-from wearaudit.protections.synthesis.domains import releasable
-from wearaudit.protections.synthesis.marginals import Marginal
+from wearaudit.protections.synthesis.dial import Dial
+from wearaudit.protections.synthesis.gaps import Gaps
 from wearaudit.protections.synthesis.series import Series
 from wearaudit.rules.dates import weekday
 
@@ -22,13 +21,17 @@ def usual_step(record: Ints, day: Ints) -> int:
 class Calendars:
     """`traits` (people x 2) are the study's first days and numbers of rows, to be drawn with the other traits."""
 
-    def __init__(self, series: Series, fewest: int, *, dated: bool) -> None:
-        self.series, self.fewest, self.dated = series, fewest, dated
+    def __init__(self, series: Series, dial: Dial, *, dated: bool) -> None:
+        self.series, self.fewest, self.dated = series, dial.fewest, dated
         self.starts = series.day[series.starts]
         self.traits = np.column_stack([self.starts, series.counts]).astype(float)
         # Days are counted over the weekdays that the study uses, so that a study of school days has no Sundays.
-        used = holders(weekday(series.day).astype(float), series.record, 7) >= fewest
+        used = holders(weekday(series.day).astype(float), series.record, 7) >= dial.fewest
         self.week = np.busdaycalendar(used if dated and used.any() else np.ones(7, bool))
+        later = np.diff(series.record) == 0
+        self.gaps = Gaps(
+            np.maximum(np.diff(self._numbered(series.day))[later], 1), series.record[1:][later], dial
+        )
 
     def draw(self, traits: Floats, rng: np.random.Generator) -> Series:
         # Among very few people no first day or length is safe to draw, and everyone gets the mean.
@@ -37,7 +40,7 @@ class Calendars:
         bounds = np.cumsum([0, *counts])
         gaps = np.zeros(len(record), int)
         later = np.diff(record, prepend=-1) == 0
-        gaps[later] = self._gaps(record[later], rng)
+        gaps[later] = self.gaps.draw(record[later], rng)
         elapsed = np.cumsum(gaps)
         elapsed -= elapsed[bounds[:-1]][record]
         first, last = self._limits()
@@ -57,32 +60,6 @@ class Calendars:
         first, last = common_range(numbers.astype(float), self.series.record, self.fewest)
         begins, ends = numbers[self.series.starts], numbers[self.series.starts + self.series.counts - 1]
         return int(first), int(max(last, first + np.mean(ends - begins)))
-
-    def _gaps(self, record: Ints, rng: np.random.Generator) -> Ints:
-        """The step to each row but a record's first. Some people leave more gaps than others."""
-        later = np.diff(self.series.record) == 0
-        gaps = np.maximum(np.diff(self._numbered(self.series.day))[later], 1).astype(float)
-        person = self.series.record[1:][later]
-        limits = releasable(gaps, person, Column(""), self.fewest, smooth=True)
-        if limits is None or not len(record):
-            return np.full(len(record), round(gaps.mean()) if len(gaps) else 1)
-        # A gap that is too long to release counts as several of the longest, so that as many days are missed.
-        pieces = (
-            np.rint(gaps / limits.domain.high).clip(1).astype(int)
-            if limits.domain.high > 2 * np.median(gaps)
-            else 1
-        )
-        capped = gaps.clip(limits.domain.low, limits.domain.high)
-        marginal = Marginal(np.repeat(capped, pieces), np.repeat(person, pieces), limits, self.fewest)
-        sizes = np.log(capped) - np.log(capped).mean()
-        alike = (sizes[1:] * sizes[:-1])[np.diff(person) == 0].sum() / max(np.square(sizes).sum(), 1e-9)
-        share = np.clip(alike, 0, 0.95)
-        latent = np.sqrt(share) * rng.normal(size=record[-1] + 1)[record] + np.sqrt(1 - share) * rng.normal(
-            size=len(record)
-        )
-        drawn = np.empty(len(record), int)
-        drawn[np.argsort(latent)] = marginal.pool(len(record), 0, rng)
-        return drawn
 
     def _on_usual_weekdays(self, starts: Ints, rng: np.random.Generator) -> Ints:
         """Move first days by up to three days, since in a short study they decide how much weekend it has."""

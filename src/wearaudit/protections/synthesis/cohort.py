@@ -11,7 +11,7 @@ from wearaudit.protections.synthesis.covariates import Timing
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.finer import FinerModel
 from wearaudit.protections.synthesis.patterns import find_patterns
-from wearaudit.protections.synthesis.people import draw_people
+from wearaudit.protections.synthesis.people import draw_people, nested
 from wearaudit.protections.synthesis.series import Series
 from wearaudit.protections.synthesis.settled import Settled
 from wearaudit.protections.synthesis.tables import Source, TableModel
@@ -72,7 +72,7 @@ def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> 
     rules = find_rules(source.rows)
     patterns = find_patterns(source.rows, rules, dial.fewest)
     settled = Settled.of(source, series, rules, dial.fewest)
-    calendars = Calendars(series, dial.fewest, dated=panel.dated)
+    calendars = Calendars(series, dial, dated=panel.dated)
     noise = dial.noise(len(panel.columns) + len(panel.attributes), panel.records)
 
     # A constant that a person lacks is already missing among their traits.
@@ -105,7 +105,10 @@ def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> 
     new_series = calendars.draw(new_calendars, rng)
     given = settled.values(new_settled, new_series)
     release = timing.context(
-        new_series, drawn.release, settled.periods(given), facts(new_series, new_has.T == 1, given)
+        new_series,
+        drawn.release,
+        settled.periods(given),
+        facts(new_series, nested(new_has.T == 1, has, rng), given),
     )
     days = TableModel(source, study, rules, patterns, dial, noise).draw(release, given, rng)
 

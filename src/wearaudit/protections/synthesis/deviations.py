@@ -46,9 +46,9 @@ class DeviationFit:
         moments = pairs.moments(split.deviations, partners)
         found = correlation(moments)
         misses = np.nan_to_num(self.targets.within.values - found)
-        loss = np.mean(
-            np.minimum(np.abs(misses / np.fmax(self.targets.within.errors, LEAST_ERROR)), FARTHEST) ** 2
-        )
+        squares = np.minimum(np.abs(misses / np.fmax(self.targets.within.errors, LEAST_ERROR)), FARTHEST) ** 2
+        # Each variable's own memory is one pair among hundreds, and matters far more.
+        loss = squares.mean() + np.diagonal(squares, 2 * len(squares)).mean() / 4
         misses = misses * self.shares
         variance, partner_variance = centred_moments(moments)[2:4]
         weights = (misses @ _inverse_gram(partners)) * np.sqrt(variance / partner_variance)

@@ -16,6 +16,7 @@ SLOW_SHARES, FAST_MEMORIES, DRIFTS = (
     grid.ravel()
     for grid in np.meshgrid(1 - np.linspace(0, 1, 21) ** 2, np.sin(np.linspace(-0.5, 1.2, 18)), [0.9, 0.97])
 )
+RIDGE = 0.3  # for covariates that nearly repeat each other
 ROUGH = 1e-3  # a difference from perfect memory that no longer matters
 LEAST_EIGENVALUE = 0.02  # so that the draw has some of every direction, for the calibration to work with
 
@@ -42,6 +43,7 @@ def first_draw(design: Design, targets: Targets, slopes: Floats, rng: np.random.
     series, count = design.series, len(slopes)
     root = correlating(_before_ranking(targets.between.values[:, :count], np.outer(slopes, slopes)))
     levels = standardised(root @ rng.standard_normal((count, series.records), np.float32), design.days > 0)[0]
+    levels = _leaning(levels, design.traits, targets.between.values[:, count:] / slopes[:, None])
     if not series.repeated:
         return Latent(levels, np.zeros(design.present.shape, np.float32))
     root = correlating(_before_ranking(targets.within.values[:, :count], np.outer(slopes, slopes)))
@@ -58,9 +60,24 @@ def first_draw(design: Design, targets: Targets, slopes: Floats, rng: np.random.
             drift = DRIFTS[best]
             twice = remembering(remembering(slow[j], drift), drift) * np.sqrt((1 - drift**2) / (1 + drift**2))
             fast[j] += np.sqrt(SLOW_SHARES[best]) * twice
+    fast = _leaning(
+        design.split(fast * design.present).deviations,
+        design.daily,
+        targets.within.values[:, 3 * count :] / slopes[:, None],
+    )
     deviations = design.split(fast * design.present).deviations
     share = _before_ranking(targets.share_between, slopes**2)[:, None].astype(np.float32)
     return Latent(np.sqrt(share) * levels, np.sqrt(1 - share) * deviations)
+
+
+def _leaning(noise: Floats, covariates: Floats, correlations: Floats) -> Floats:
+    """The noise mixed with the standardised covariates, to about these correlations with them."""
+    if not len(covariates):
+        return noise
+    gram = covariates @ covariates.T / covariates.shape[1] + RIDGE * np.eye(len(covariates), dtype=np.float32)
+    explained = np.linalg.solve(gram, np.nan_to_num(correlations).T).T @ covariates
+    share = row_squares(explained)[:, None] / explained.shape[1]
+    return (explained + np.sqrt(np.maximum(1 - share, 0.1)) * noise).astype(np.float32)
 
 
 def _before_ranking(correlation: Floats, attenuation: Floats) -> Floats:

@@ -5,19 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from wearaudit.data.arrays import Bools, Floats, Ints
-from wearaudit.protections.synthesis.calibration import calibrated
-from wearaudit.protections.synthesis.design import Context, Design, Term
-from wearaudit.protections.synthesis.dial import Dial
-from wearaudit.protections.synthesis.targets import find_targets, mean_errors
+from wearaudit.data.arrays import Bools, Ints
 from wearaudit.rules import Rows, Rule
 from wearaudit.rules.base import alike
-from wearaudit.rules.implications import Implication, exclusive_pairs
+from wearaudit.rules.implications import Implication
 
-IDLE_COLUMNS = 2  # a zero that brings so many other zeros marks a kind of day
-PACE = 0.35  # marks force each other, so full steps chase what cannot be had, and break up their runs
+MOST_ZEROS = (
+    0.7  # of a column's values, if they are to mark a kind of day: rarer events are left to the ranks
+)
 SAME_DAYS = 0.85  # two marks that share this much of their rows are one
 
 
@@ -34,7 +30,10 @@ class Patterns:
 
 
 def find_patterns(rows: Rows, rules: Sequence[Rule], fewest: int) -> Patterns:
-    """A mark for each set of columns that are missing together in enough people, the commonest first; then zeros."""
+    """A mark for each set of columns that are missing together in enough people, the commonest first; then zeros.
+
+    A zero is a mark if it brings other zeros with it.
+    """
 
     def common(mark: Bools) -> bool:
         return all(len(np.unique(rows.record[side])) >= fewest for side in (mark, ~mark))
@@ -55,62 +54,10 @@ def find_patterns(rows: Rows, rules: Sequence[Rule], fewest: int) -> Patterns:
             for fact in (rule.given, rule.then)
         )
     )
-    for column, brought in zeros.most_common():
+    for column, _ in zeros.most_common():
         mark = rows.values[:, column] == 0
         sides = [side for other in marks for side in (other, ~other)]
         is_new = all((mark & side).sum() < SAME_DAYS * (mark | side).sum() for side in sides)
-        if (
-            brought >= IDLE_COLUMNS
-            and is_new
-            and common(mark)
-            and 2 * mark.sum() < rows.present[:, column].sum()
-        ):
+        if is_new and common(mark) and mark.sum() < MOST_ZEROS * rows.present[:, column].sum():
             marks.append(mark)
     return Patterns(np.array(marks, bool).reshape(len(marks), len(rows.record)), of_column)
-
-
-def draw_marks(
-    marks: Bools, study: Context, release: Context, dial: Dial, noise: float, rng: np.random.Generator
-) -> Bools:
-    """Marks for the release's rows, with the study's shares, runs and ties to people, time and each other."""
-    count, length = len(marks), len(release.series.record)
-    if not count:
-        return np.zeros((0, length), bool)
-    shares = marks.mean(axis=1)
-    spreads = np.sqrt(shares * (1 - shares))
-
-    def variables(marks: Bools) -> Floats:
-        return ((marks - shares[:, None]) / spreads[:, None]).astype(np.float32)
-
-    observed = Design(study, np.ones(marks.shape, bool))
-    split = observed.split(variables(marks))
-    targets = find_targets(observed, split, (Term("-"),) * count, dial, noise, rng)
-    scores = ndtri(shares) + noise * mean_errors(observed, split) * rng.normal(size=count)
-    quotas = np.rint(ndtr(scores) * length).astype(int)
-    forcing = _forcing(study.facts, marks)
-
-    def realise(latent: Floats) -> tuple[Floats, Floats]:
-        facts = np.vstack([release.facts, np.zeros((count, length), bool)])
-        drawn = facts[len(release.facts) :]
-        for mark, scores, quota, causes in zip(drawn, latent, quotas, forcing, strict=True):
-            forced = np.zeros((2, length), bool)
-            for fact, truth, outcome in causes:
-                forced[int(outcome)] |= facts[fact] == truth
-            mark[:] = forced[1] & ~forced[0]
-            free = np.flatnonzero(~forced.any(axis=0))
-            mark[free[np.argsort(-scores[free])[: max(quota - np.count_nonzero(mark), 0)]]] = True
-        return drawn.astype(np.float32), variables(drawn)
-
-    slopes = np.exp(-np.square(ndtri(shares)) / 2) / np.sqrt(2 * np.pi) / spreads
-    design = Design(release, np.ones((count, length), bool), observed.fewest_days)
-    return calibrated(design, targets, realise, slopes, np.zeros(count, bool), rng, PACE) > 0
-
-
-def _forcing(facts: Bools, marks: Bools) -> list[list[tuple[int, bool, bool]]]:
-    """For each mark, what settles it: an earlier fact or mark, its truth, and the mark's outcome."""
-    every = np.vstack([facts, marks])
-    forcing: list[list[tuple[int, bool, bool]]] = [[] for _ in marks]
-    for first, second in exclusive_pairs(np.stack([every, ~every], axis=1).reshape(2 * len(every), -1)):
-        if second // 2 >= len(facts):
-            forcing[second // 2 - len(facts)].append((first // 2, first % 2 == 0, second % 2 == 1))
-    return forcing

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Bools, Floats
 from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.design import Context, Covariates
 from wearaudit.protections.synthesis.dial import Dial
@@ -46,3 +46,16 @@ def draw_people(
         encoded(encodings, columns, [source.capped(j, REACH) for j in every], count),
         encoded(encodings, columns, list(drawn.values.T), count),
     )
+
+
+def nested(has: Bools, study: Bools, rng: np.random.Generator) -> Bools:
+    """Who has each column (columns x people), changed so that no one lacks another that it needs in the `study`."""
+    has = has.copy()
+    order = np.argsort(-study.sum(axis=1), kind="stable")
+    for place, column in enumerate(order):
+        needed = [other for other in order[:place] if not (study[column] & ~study[other]).any()]
+        able = has[needed].all(axis=0)
+        moved = np.count_nonzero(has[column] & ~able)
+        has[column] &= able
+        has[column, rng.permutation(np.flatnonzero(able & ~has[column]))[:moved]] = True
+    return has

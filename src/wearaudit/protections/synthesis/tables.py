@@ -14,7 +14,8 @@ from wearaudit.protections.synthesis.decoding import Decoder
 from wearaudit.protections.synthesis.design import Context, Covariates, Design, Term
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.domains import Releasable, releasable, within_domain
-from wearaudit.protections.synthesis.patterns import Patterns, draw_marks
+from wearaudit.protections.synthesis.marks import draw_marks
+from wearaudit.protections.synthesis.patterns import Patterns
 from wearaudit.protections.synthesis.repair import made_to_keep
 from wearaudit.protections.synthesis.strata import Stratifier
 from wearaudit.protections.synthesis.targets import Targets, find_targets, mean_errors
