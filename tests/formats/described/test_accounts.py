@@ -41,6 +41,8 @@ WITHINGS = {
     "activities.csv": 'from,to,"from (manual)","to (manual)",Timezone,"Activity type",Data,GPS,Modified\n'
     "2020-01-05T18:00:00+01:00,2020-01-05T18:10:00+01:00,,,Europe/Paris,Running,"
     '"{""calories"":180,""steps"":1900,""distance"":2000}",,2020-01-09T10:00:00+01:00\n',
+    "other.csv": 'type,date,value\nFAT_PERCENT,"2020-01-05 08:00:00",23\nWATER_PERCENT,"2020-01-05 08:00:00",52\n',
+    "signal.csv": "date,type,frequency,duration,wearposition,signal\n",
     "note.csv": "date,value\n",
     "user.csv": "First Name,Last Name,Gender,Email\nTesty,Testerson,Female,testy@example.org\n",
 }
@@ -59,7 +61,7 @@ def test_withings(study, zipped, values, marked):
     }
     assert values(found, "heart_rate", 60) == {"2020-01-05 11:49": 65}
     expected = {"distance": 4.1165, "sleep_minutes": 480, "sleep_start_hour": -0.5, "weight_kg": 90.718474}
-    expected |= {"workout_minutes": 10, "workout_distance": 2, "active_calories": 300}
+    expected |= {"workout_minutes": 10, "workout_distance": 2, "active_calories": 300, "fat_percent": 23}
     assert {name: values(found, name)["2020-01-05"] for name in expected} == pytest.approx(expected)
     assert found.attributes.row(0, named=True) == {"person": "p01", "height_cm": 180, "sex": "female"}
     assert set(marked(found, "Testerson", "testy@").values()) >= {"place", "name", "e-mail address"}
@@ -270,6 +272,7 @@ def test_oura_trends_in_minutes_or_seconds(study, values, scale):
             "Temperature Deviation (°C),Total Burn,Steps,Inactive Time,Rest Time,Low Activity Time,"
             "Medium Activity Time\n"
             f"2020-03-04,24690,13170,,2020-03-03T22:15:00-08:00,-0.29,2545,5703,{times}\n"
+            f"2020-03-05,None,None,None,None,None,2100,900,{times}\n"
         }
     )
     expected = {"steps": 5703, "calories": 2545, "sleep_minutes": 411.5, "sedentary_minutes": 690}

@@ -1,6 +1,7 @@
 """A table's columns by the names that a description uses, in wearaudit's units."""
 
 import re
+import unicodedata
 from fnmatch import translate
 from functools import lru_cache
 
@@ -29,6 +30,7 @@ _DURATION = re.compile(r"(?P<what>.+?)(?:_duration)?(?:_in)?_(?P<unit>ms|seconds
 
 def split_unit(name: str) -> tuple[str, str]:
     """A column's name without what it has in brackets, and that."""
+    name = unicodedata.normalize("NFKC", name)
     found = _BRACKETS.search(name)
     return (name[: found.start()], names.key(found[1])) if found and found.start() else (name, "")
 
@@ -120,15 +122,18 @@ class Columns:
         else:
             unit = ""
         self.used.add(place)
-        return name, self._converted(name, place, unit)
+        return name, self._converted(name, place, unit, described=False)
 
-    def _converted(self, name: str, place: int, unit: str) -> pl.Series:
+    def _converted(self, name: str, place: int, unit: str, *, described: bool = True) -> pl.Series:
+        """A described measure is all numbers or all labels. Text among its numbers is damage, and no category."""
         written = self.stack.header[place]
         (column,) = values.convert(self.stack, {name: place}, self.log)
-        if not unit or not column.count():
-            return column if column.count() else column.cast(pl.Float64)
+        if not column.count():
+            return column.cast(pl.Float64)
+        if not unit and (column.dtype == pl.Float64 or not described or not _has_numbers(column)):
+            return column
         if column.dtype != pl.Float64:
-            row = int(column.is_not_null().arg_max() or 0)
+            row = int((column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_max() or 0)
             raise InputError(f"{self.stack.place(row)}: column {written!r} holds no number. Export it again.")
         factors = _FACTORS[name.rpartition("_")[2]]
         factor = factors.get(split_unit(written)[1], factors[unit])
@@ -136,3 +141,7 @@ class Columns:
             return column * factor
         # NumPy's division keeps 6100 m at 6.1 km, where multiplying by 0.001, as polars does, would not.
         return pl.Series(name, column.to_numpy() / round(1 / factor), nan_to_null=True)
+
+
+def _has_numbers(text: pl.Series) -> bool:
+    return text.cast(pl.Float64, strict=False).count() > 0

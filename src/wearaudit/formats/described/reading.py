@@ -15,7 +15,7 @@ from wearaudit.formats.found import Found
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.sheets.sheet import Sheet, Source, stack_alike
 from wearaudit.formats.signals.track import Track
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import HEAD, Entry
 
 _TABLES = r"\.(csv|tsv|txt|json)(\.gz)?$"
 
@@ -73,6 +73,8 @@ def _kinds(vendor: Vendor, entry: Entry, sheet: Sheet, found: Found) -> list[Kin
 
 def _is_set_aside(vendor: Vendor, entry: Entry, found: Found) -> bool:
     """Give a file that is not read as tables its fate, and say whether it is one."""
+    if entry.path.suffix.lower() == ".csv" and "\n" not in entry.opening.strip() and entry.size() < HEAD:
+        return False  # It has no rows, whatever it would have held.
     if other := next((other for other in vendor.others if claiming.matches(other.file, entry.path)), None):
         _declare_other(vendor, other, entry, found)
     elif not vendor.alone and not claiming.matches(_TABLES, entry.path):

@@ -16,6 +16,7 @@ from wearaudit.formats.found import Hints
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Source, Stack, factorize
+from wearaudit.formats.tables.rows import are_remarks
 
 # Columns that are no measures begin with a space, as no measure's name does.
 SOURCE, LABEL, PREFERRED = " source", " label", " preferred"
@@ -83,11 +84,10 @@ def read(stack: Stack, vendor: Vendor, layout: Layout, prefix: str, hints: Hints
         measures[name], combine[name] = column, _combine(name, None)
     measures = {name: _possible(name, column, vendor) for name, column in measures.items() if column.count()}
     frame = pl.DataFrame([*whose.columns, *keys, *_as_columns(moments), *measures.values()])
-    if not keep.all():
-        frame = frame.filter(keep)
-    frame = _dated(
-        frame, [name for name in measures if measures[name].dtype == pl.Float64], vendor, stack, log
-    )
+    dated = frame[TIME].is_not_null() | frame[in_utc(TIME)].is_not_null()
+    if not (keep & dated).all():
+        _note_undated(frame, keep & ~dated, stack, vendor, log)
+        frame = frame.filter(keep & dated)
     return Rows(
         frame,
         {name: combine[name] for name in measures},
@@ -192,14 +192,14 @@ def _by_label(
     labels, codes = factorize(pl.repeat("", len(stack.origin), eager=True) if text is None else text)
     if len(labels) > _MOST_LABELS:
         raise InputError(f"{stack.sources[0]} has {len(labels):,} different {layout.by!r}. Export it again.")
-    masked = fields.without_identifiers(labels.to_list(), stack.where[0], columns.log)
+    masked = fields.without_identifiers(labels.str.normalize("NFKC").to_list(), stack.where[0], columns.log)
     spelled = np.array(
         ["_".join(names.words(layout.labels.get(label, label))) or "unnamed" for label in masked]
     )
     spread, how = {}, {}
     for template, column in measures.items():
         for label in sorted(set(spelled)) if "{}" in template else [None]:
-            name = template.format(label)
+            name = names.safe(template.format(label))
             spread[name] = column.set(pl.Series((spelled != label)[codes]), None) if label else column
             how[name] = combine[template]
     return spread, how
@@ -229,11 +229,10 @@ def _as_columns(moments: dict[str, stamps.Stamps]) -> list[pl.Series]:
     ]
 
 
-def _dated(frame: pl.DataFrame, measures: list[str], vendor: Vendor, stack: Stack, log: Log) -> pl.DataFrame:
-    """The rows that have a time. Exports hold stubs with neither a time nor a number, which are no loss."""
-    dated = frame[TIME].is_not_null() | frame[in_utc(TIME)].is_not_null()
-    if dated.all():
-        return frame
-    lost = frame.filter(~dated, pl.any_horizontal(False, pl.col(measures).is_not_null()))
-    log.lose(f"{{n}} {vendor.name} row(s) with values and no time.", n=lost.height, where=stack.where)
-    return frame.filter(dated)
+def _note_undated(frame: pl.DataFrame, undated: pl.Series, stack: Stack, vendor: Vendor, log: Log) -> None:
+    """Exports hold stubs with neither a time nor a number, and users add totals. Neither is a loss."""
+    numbers = [name for name, kind in frame.schema.items() if kind == pl.Float64 and not name.startswith(" ")]
+    if numbers and undated.any():
+        filled = frame.filter(undated).select(pl.any_horizontal(pl.col(numbers).is_not_null())).to_series()
+        lost = filled.to_numpy() & ~are_remarks(stack.keep(undated.to_numpy()))
+        log.lose(f"{{n}} {vendor.name} row(s) with values and no time.", n=int(lost.sum()), where=stack.where)

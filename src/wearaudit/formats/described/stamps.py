@@ -78,7 +78,8 @@ def _parse(
     numbers = cells.cast(pl.Float64, strict=False)
     if time_of_day is None and numbers.count() == cells.count():
         return _from_numbers(stack, name, numbers), offsets, in_utc
-    parts = [part.cast(pl.String) for part in (cells, time_of_day) if part is not None]
+    # Oura writes None for a night that it did not see.
+    parts = [part.cast(pl.String).replace("None", None) for part in (cells, time_of_day) if part is not None]
     if parts[-1].str.contains(rf":\d\d(?:\.\d+)?{_ZONE}").any():
         labels, codes = factorize(parts[-1].str.extract(f"({_ZONE})"))
         offsets, in_utc = _offsets(labels)[codes], (labels == "Z").to_numpy()[codes]

@@ -130,10 +130,17 @@ def _layout(path: Path, text: str) -> tuple[str, Header, list[list[str]]] | None
     if path.suffix.lower() == ".txt":
         # Prose has commas too; a table's rows are of one width.
         found = [layout for layout in found if layout[1].known or _evenness(*layout[1:]) > 0.9]
-    if not any(header.known for _, header, _ in found) and path.suffix.lower() != ".txt":
+    # Under another separator than their own, rows with decimal commas look like a table without a header.
+    headed = any(header.known or _heads_every_row(header, grid) for _, header, grid in found)
+    if not headed and path.suffix.lower() != ".txt":
         for separator in grids.keys() - {layout[0] for layout in found}:
             check_headless(str(path), grids[separator])
     return max(found, key=lambda f: (f[1].known, _evenness(f[1], f[2]), len(f[1].cells)), default=None)
+
+
+def _heads_every_row(header: Header, grid: list[list[str]]) -> bool:
+    rows = [row for row in grid[header.body :] if row]
+    return header.row == 0 and bool(rows) and all(len(row) >= len(header.cells) for row in rows)
 
 
 def _evenness(header: Header, grid: list[list[str]]) -> float:

@@ -33,7 +33,7 @@ def has_person(column: pl.Series) -> Bools:
 
 def sort_undated(undated: Stack, dated: Stack, person: int | None, log: Log) -> Stack | None:
     """Of a table's rows with no time, those that describe people, as an enrolment form's do."""
-    remarks = _are_remarks(undated)
+    remarks = are_remarks(undated)
     if person is not None:
         nobody = ~has_person(undated.columns[person])
         # With neither person nor time, a few last rows are sums over everyone.
@@ -53,7 +53,7 @@ def sort_undated(undated: Stack, dated: Stack, person: int | None, log: Log) -> 
 
 def leave_out(dropped: Stack, kept: int | None, lacking: str, log: Log, remarks: Bools | None = None) -> None:
     """Search and account for rows that lack a time or a person. Beside `kept` others, many mean a fault."""
-    remarks = _are_remarks(dropped) if remarks is None else remarks
+    remarks = are_remarks(dropped) if remarks is None else remarks
     unseen = np.flatnonzero(~remarks)
     if kept is not None and len(unseen) > (max(_FOOTER_ROWS * len(dropped.sources), kept / 4) if kept else 0):
         raise InputError(
@@ -80,7 +80,7 @@ def _count_filled(stack: Stack) -> Ints:
     return np.sum([_filled(column) for column in stack.columns], axis=0)
 
 
-def _are_remarks(stack: Stack) -> Bools:
+def are_remarks(stack: Stack) -> Bools:
     """Which rows are blank, hold only an id, a date or a remark, give totals, or repeat the header."""
     filled = _count_filled(stack)
     summary, repeated, numbers = np.zeros((3, len(filled)), dtype=np.int64)

@@ -17,10 +17,10 @@ def _load(entry: Entry) -> list[Sheet]:
     """Biobank's own rows have no times. The name of the first column gives the start and the epoch."""
     sheets = []
     for sheet in loading.tables(entry):
-        title = next(filter(None, (re.match(_TITLE, name) for name in sheet.header)), None)
+        title = next(filter(None, (re.match(_TITLE, name, re.IGNORECASE) for name in sheet.header)), None)
         if title:
-            # An epoch without a value still has its flag, so an empty row was added later.
-            frame = sheet.frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+            # An epoch without a value still has its flag, so a row with no digit was added later.
+            frame = sheet.frame.filter(pl.any_horizontal(pl.all().str.contains(r"\d")))
             header = tuple("acc" if name == title.string else name for name in sheet.header)
             times = loading.evenly_spaced(entry, title["start"], int(title["seconds"]), frame.height)
             sheet = loading.with_column(replace(sheet, header=header, frame=frame), "time", times)

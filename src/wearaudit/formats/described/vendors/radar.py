@@ -18,7 +18,7 @@ _SIGNALS = {
 VENDOR = Vendor(
     "RADAR-base",
     marks=(
-        Mark(text=r"key\.projectId.*key\.userId.*value\."),
+        Mark(text=r"^(?=.*\bkey\.user.?Id\b)(?=.*\bvalue\.)"),
         Mark(r"/schema-[^/]+\.json$", r"org\.radar(cns|base)"),
     ),
     stems=".*",

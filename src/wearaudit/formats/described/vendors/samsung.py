@@ -12,7 +12,7 @@ from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage.entries import Entry
 
-_FIRST_LINE = r'^\W*(?P<table>com\.samsung\.[\w.]+)"?[,;\t|]"?\d+"?[,;\t|]"?\d.*\n'
+_FIRST_LINE = r'^\W*(?P<table>com\.samsung\.[\w.]+)[" ]*[,;\t|][" ]*\d+\W+\d.*\n'
 
 
 def _load(entry: Entry) -> list[Sheet]:

@@ -66,6 +66,7 @@ def _raw(file: str, name: str, unit: str = "") -> Layout:
 
 
 _FILES = "aggregates_.*|raw_.*|sleep|weight|height|bp|activities|notes?|user|account|devices|manual_.*|other|signal"
+"|pwv|body_temperature|user_survey"
 _MASSES = ("Fat mass", "Bone mass", "Muscle mass", "Hydration")
 
 VENDOR = Vendor(
@@ -73,7 +74,8 @@ VENDOR = Vendor(
     marks=(
         Mark(r"aggregates_(steps|distance|elevation|calories_(earned|passive))\.csv$"),
         Mark(r"raw_[^/]+\.csv$", r"\[[-\d., ]+\]|start\W+duration\W+value"),
-        Mark(r"sleep\.csv$", r"\A(.*\n){0,4}(.*\(s\)){4}.*\n.*T\d\d:\d\d"),
+        Mark(r"weight\.csv$", r"(\((kg|lb)\)[^\n(]*){5}"),
+        Mark(r"sleep\.csv$", r"(?s)(\(s\)[^\n(]*){4}.*:\d\d[-+]\d\d:\d\d"),
     ),
     download=r"data_(?P<account>[^_]+)_\d{10}",
     stems=f"(?:{_FILES})$",
@@ -82,6 +84,7 @@ VENDOR = Vendor(
     ignore="Modified|Timezone|from manual|to manual|*startdate|*enddate",
     others=(
         Other(r"raw_[^/]*(latitude|longitude)\.csv$", "place", "GPS track"),
+        Other(r"user_survey\.csv$", "unseen", "answers to surveys"),
         Other(r"signal\.csv$", "unseen", "electrocardiograms"),
     ),
     layouts=(
@@ -108,8 +111,11 @@ VENDOR = Vendor(
             rows="episode",
             length="bed_minutes",
             measures={
-                "sleep_minutes": Column("light + deep + rem", "s"),
-                **{f"{stage}_minutes": Column(stage, "s") for stage in ("deep", "light", "rem", "awake")},
+                "sleep_minutes": Column("light|lightsleep* + deep|deepsleep* + rem|remsleep*", "s"),
+                **{
+                    f"{stage}_minutes": Column(f"{stage}|{stage}sleep*", "s")
+                    for stage in ("deep", "light", "rem", "awake")
+                },
                 "awakening_count": "wake up",
                 "sleep_heart_rate": "Average heart rate",
             },
@@ -148,6 +154,14 @@ VENDOR = Vendor(
             count="workout_count",
             measures={"workout_distance": Column("Data.distance", "m")},
         ),
+        Layout(
+            file=r"other\.csv$",
+            header="type,date,value",
+            time=Time("date"),
+            rows="reading",
+            by="type",
+            measures={"{}": Column("value", combine="mean")},
+        ),
         Layout(file=r"(user|account|devices)\.csv$", traits={"sex": "Gender|Sex"}),
         Layout(
             file=r"raw_(?P<name>[^/]+)\.csv$",
@@ -157,7 +171,7 @@ VENDOR = Vendor(
             rows="reading",
         ),
         Layout(
-            file=r"(?P<name>aggregates_[^/]+|manual_[^/]+|notes?|other)\.csv$",
+            file=r"(?P<name>aggregates_[^/]+|manual_[^/]+|notes?|pwv|body_temperature)\.csv$",
             fallback=True,
             time=Time("date"),
             rows="reading",
