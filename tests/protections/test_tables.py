@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wearaudit import InputError
+from wearaudit.protections.correlated_noise import CorrelatedNoise
 from wearaudit.protections.groups import group_similar
 from wearaudit.protections.people import Microaggregate, Suppress, SwapDays
 from wearaudit.protections.times import CoarsenTime, RotatePseudonyms, ShiftDates, TrimLengths
@@ -85,3 +86,21 @@ def test_private_noise_takes_no_bounds_from_the_data(panel, rng):
 def test_a_step_is_named_in_brief():
     step = Round({"steps": 1000.0, "calories": 100.0, "distance": 0.5, "hrv": 5.0})
     assert step.brief() == "round (to = [steps 1000, calories 100, distance 0.5 and 1 more])"
+
+
+def test_correlated_noise_keeps_each_persons_means_and_covariance(panel, rng):
+    before = panel.without(["hrv", "mood", "napped"])
+    before = before.with_rows(before.record, before.day, np.nan_to_num(before.values) + 50_000)
+    after = CorrelatedNoise(0.75).apply(before, rng)
+    for record in range(before.records):
+        old, new = (one.values[one.record == record] for one in (before, after))
+        np.testing.assert_allclose(new.mean(axis=0), old.mean(axis=0), atol=0.5)
+        np.testing.assert_allclose(np.cov(new.T), np.cov(old.T), rtol=0.02, atol=300)
+        assert np.corrcoef(old[:, 0], new[:, 0])[0, 1] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("days", [1, 2, 3, 7])
+def test_correlated_noise_copes_with_few_days_and_keeps_gaps(panel, rng, days):
+    before = panel.rows(panel.position < days)
+    after = CorrelatedNoise(0.5).apply(before, rng)
+    assert (np.isnan(after.values) == np.isnan(before.values)).all()

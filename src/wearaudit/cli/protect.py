@@ -50,7 +50,7 @@ def protect(
     accept_risk: Annotated[
         str | None, Option(help="Write the best release even if it misses the limit.", metavar="REASON")
     ] = None,
-    format: Annotated[str, Option(help="Of the tables: csv or parquet.")] = "csv",
+    format: Annotated[str, Option(help="Of the tables: csv, parquet, spss, stata or sas.")] = "csv",
     analysis: o.Analysis = None,
     sensitive: o.Sensitive = None,
     context: o.Context = None,

@@ -30,7 +30,7 @@ def protected_tables(panel: Panel, steps: Sequence[TableStep]) -> Panel:
         release = without_rare_text(release)  # the steps may have left fewer people with a value
     elif not any(isinstance(step, PrivateNoise) for step in steps):  # which reads no bound off the data
         release = within_common_ranges(release, original)
-    if not release.columns:
+    if not release.columns or (np.isnan(release.values).all() and not np.isnan(panel.values).all()):
         raise InputError("No column with a value for each day is shared by enough people to be released.")
     return release
 

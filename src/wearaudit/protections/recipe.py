@@ -6,6 +6,7 @@ import msgspec
 
 from wearaudit.data.threads import import_lock
 from wearaudit.protections import bands, people, signals, times, values
+from wearaudit.protections.correlated_noise import CorrelatedNoise
 from wearaudit.protections.redraw import Redraw
 
 # The registry. A step's tag is its name in a recipe.
@@ -16,6 +17,7 @@ AnyStep = (
     | values.DropNonWear
     | values.RemoveBaseline
     | values.Noise
+    | CorrelatedNoise
     | values.PrivateNoise
     | times.CoarsenTime
     | times.ShiftDates

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from wearaudit.protections import people, signals, times, values
 from wearaudit.protections.applying import records_made
 from wearaudit.protections.base import Step
+from wearaudit.protections.correlated_noise import CorrelatedNoise
 
 UNCHANGED = "values unchanged"
 
@@ -24,6 +25,8 @@ def _of_column(step: Step, name: str) -> str:
             return "clipped from {:g} to {:g}".format(*bounds[name])
         case values.Noise() | values.PrivateNoise():
             return "noise added"
+        case CorrelatedNoise(share=share):
+            return f"{share:.0%} of the variation within each person replaced by noise"
         case values.RemoveBaseline():
             return "each person's mean replaced by the cohort's"
         case times.CoarsenTime(days=days):

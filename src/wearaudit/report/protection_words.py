@@ -1,5 +1,7 @@
 """What `protect` did or `verify` found, in plain words: for the terminal, the report and the release's note."""
 
+import re
+
 from wearaudit.data.protection import Judgement, ProtectionResults, Trial
 from wearaudit.data.results import Scenario
 from wearaudit.report.words import count, identifiers_in_words, left_undone, percent, too_small
@@ -137,12 +139,21 @@ def findings(results: Judgement) -> list[str]:
 
 
 def changes(results: ProtectionResults) -> list[str]:
-    exact = f", except in {', '.join(results.exact)}, which stay exact" if results.exact else ""
+    headers = results.utility.headers if results.utility else {}
+    named = ", ".join(headers.get(name, name) for name in results.exact)
+    exact = f", except in what was asked for, which stays exact: {named}" if named else ""
+    rare_text = [f"Text that under 5 people hold is left empty{exact}."] if results.data.days or exact else []
     return [
         "Ids are replaced by random pseudonyms, and direct identifiers and device metadata are removed.",
-        f"Text that under 5 people hold is left empty{exact}.",
-        *results.chosen.steps,
+        *rare_text,
+        *(_with_headers(step, headers) for step in results.chosen.steps),
     ]
+
+
+def _with_headers(step: str, headers: dict[str, str]) -> str:
+    """A step that lists columns after a colon, with each called as the source calls it."""
+    action, colon, listed = step.partition(": ")
+    return action + colon + re.sub(r"\w+", lambda word: headers.get(word[0], word[0]), listed)
 
 
 def caveats(results: Judgement) -> list[str]:

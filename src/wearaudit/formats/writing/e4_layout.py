@@ -43,7 +43,7 @@ def write_channel(name: str, signal: Signal, path: Path) -> None:
             rows = rows.cast(pl.Int64)
     with path.open("xb") as file:
         file.write(header.encode())
-        rows.write_csv(file, include_header=False, float_scientific=False, null_value="NaN")
+        rows.write_csv(file, include_header=False, null_value="NaN")
 
 
 def write_tags(tags: Sequence[float], path: Path) -> None:

@@ -14,6 +14,7 @@ _ADD_UP = "Do not combine them with another release of the same study: two relea
 def note(written: Written, about: About) -> str:
     """Its first line says what the records are."""
     confirm = "Confirm every finding on the original data before you report it. " if about.synthetic else ""
+    has_raw_signals = any(file.kind in ("e4", "signal") for file in written.files)
     parts = [
         f"# {_first_line(written, about)}",
         _literal(what_it_is(about)),
@@ -25,7 +26,7 @@ def note(written: Written, about: About) -> str:
         f"{confirm}An analysis that is in neither list was not checked.",
         _list("Columns that were withheld", _withheld(written, about), empty="None."),
         _list("Columns that came out empty", _empty(written)),
-        _list("Samples that are blank", _blanks(written), lead="They stand as NaN, or as an empty cell."),
+        _list("Samples that are blank", _blanks(written), empty="None." if has_raw_signals else ""),
         f"## Methods\n\n{_literal(methods(written, about))}",
         # These come last, since a study of many columns has hundreds.
         _list("Findings that do not hold", about.findings, lead="Search here for the columns that you use."),
@@ -130,7 +131,7 @@ def _empty(written: Written) -> list[str]:
 
 
 def _blanks(written: Written) -> list[str]:
-    return [f"{file.path}: {file.blank:,}" for file in written.files if file.blank]
+    return [f"{file.path}: {file.blank:,}, as NaN or empty cells" for file in written.files if file.blank]
 
 
 def _list(title: str, lines: Iterable[str], *, lead: str = "", empty: str = "") -> str:

@@ -9,14 +9,16 @@ from wearaudit.data.recording import Recording
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.protections import signals as s
 from wearaudit.protections.bands import Generalise
+from wearaudit.protections.correlated_noise import CorrelatedNoise
 from wearaudit.protections.people import Microaggregate
 from wearaudit.protections.redraw import SETTINGS, Redraw
 from wearaudit.protections.times import RemoveDates, ShiftDates, TrimLengths
-from wearaudit.protections.values import DropColumns, Noise, Round, numbers
+from wearaudit.protections.values import DropColumns, Noise, RemoveBaseline, Round, numbers
 from wearaudit.workflows.protect.making import Steps
 
-# For real records, in standard deviations: from well under a day's usual change to about the size of it.
-ROUNDINGS, NOISES = (0.1, 0.25, 0.5), (0.1, 0.25, 0.5)
+# For real records. In benchmarks/real_records.py, rounding by over half a standard deviation spoils correlations,
+# and noise in over half of the variation gains little, since people are then found by their usual level.
+ROUNDINGS, NOISE_SHARES = (0.1, 0.5), (0.25, 0.5)
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,11 @@ def real_candidates(
     ]
     if (named or asked.predicts) and not panel.finer and _units(panel, free, 1):
         families["real records, rounded"] = [(*last, Round(_units(panel, free, size))) for size in ROUNDINGS]
-        if len(free) == len(panel.columns):
-            families["real records, with noise"] = [(*last, Noise(scale)) for scale in NOISES]
+        if free == numbers(panel):
+            families["real records, with noise"] = [(*last, CorrelatedNoise(share)) for share in NOISE_SHARES]
+            families["real records, with noise"].append(
+                (*last, RemoveBaseline(), CorrelatedNoise(NOISE_SHARES[-1]))
+            )
     return families
 
 

@@ -73,6 +73,9 @@ def _release(
     workshop, original, steps = prepared.workshop, prepared.original, choice.recipe.steps
     made = workshop.maker.make(steps)
     written, release = workshop.write(made.release, draft / "release")
+    written = replace(
+        written, remarks=(*written.remarks, *_on_recordings(prepared.study, made.release.study))
+    )
     with scratch(draft.parent) as rehearsals:
         case = workshop.case(steps, as_attackers_find(release, written), options, rehearsals)
         judged = judge(
@@ -134,6 +137,15 @@ def _on_key(prepared: Prepared) -> list[Remark]:
     if earlier.has_true_dates:
         remarks.append(Remark("suspect", "The dates are the true ones, since --key moves nobody's."))
     return remarks
+
+
+def _on_recordings(study: Study, release: Study) -> list[str]:
+    withheld = len(study.recordings) - len(release.recordings)
+    if not release.recordings or not withheld:
+        return []
+    return [
+        f"Recordings that are withheld, by the recipe or since no part of them could be audited: {withheld:,}."
+    ]
 
 
 def _with_resolutions_lost(utility: Utility, source: Study, released: Study) -> Utility:

@@ -41,7 +41,12 @@ class TableMaker:
         self.resolutions = _resolutions(study)
         self.panel = panel.without(drop)
         if not self.panel.columns:
-            raise InputError("No column with a value for each day is left to release. Drop fewer.")
+            remedy = (
+                "Drop fewer."
+                if panel.columns
+                else "Categories by the hour or minute cannot be released alone."
+            )
+            raise InputError(f"No column with a value for each day is left to release. {remedy}")
 
     @cached_property
     def common_panel(self) -> Panel:
