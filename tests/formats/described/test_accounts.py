@@ -394,8 +394,19 @@ def test_exports_that_were_stacked_keep_their_people(study):
         for person in (1, 2)
         for day in range(1, 9)
     ]
-    assert study(f"date,Total Burn,Steps,participant\n{''.join(rows)}").people == ["1", "2"]
+    own_table = study(f"date,Total Burn,Steps,participant\n{''.join(rows)}")
+    assert (own_table.people, own_table.account.tables[0].shape) == (["1", "2"], "plain")
     unnamed = f"date,Total Burn,Steps,ring\n{''.join(rows)}"
     with pytest.raises(InputError, match="seems to hold several people"):
         study(unnamed)
     assert study(unnamed, person="ring").people == ["1", "2"]
+
+
+def test_a_column_of_people_that_was_added_to_an_export_counts(study):
+    header, late, early = WHOOP["physiological_cycles.csv"].splitlines()
+    found = study({"all.csv": f"participant,{header}\na,{late}\nb,{late}\nb,{early}\n"})
+    assert found.tables[0].frame.select("person", "sleep_minutes").rows() == [
+        ("a", 466),
+        ("b", 427),
+        ("b", 466),
+    ]

@@ -27,7 +27,7 @@ def no_network(monkeypatch):
 @pytest.mark.parametrize("header", ["a 1 10 40\n{} " + LINE, "a/1 1 10 40\n{} 40"])
 def test_a_header_that_points_elsewhere_never_reaches_the_library(study, monkeypatch, header, name):
     monkeypatch.setattr(
-        wfdb, "rdrecord", lambda *arguments, **options: pytest.fail("It was given the header.")
+        wfdb, "read_record", lambda *arguments, **options: pytest.fail("It was given the header.")
     )
     with pytest.raises(InputError, match="outside its folder"):
         study({"p01/a.hea": header.format(name), "p01/a.dat": SAMPLES.tobytes(), "a.dat": SAMPLES.tobytes()})
@@ -67,3 +67,13 @@ def test_each_signal_keeps_its_rate_and_comments_are_searched(study, marked):
 def test_a_length_past_the_limit_is_refused(study):
     with pytest.raises(InputError, match="limit"):
         study({"a.hea": "a/1 1 10\n~ 99999999999999\n"})
+
+
+def test_annotations_are_searched(tmp_path, study, marked):
+    wfdb.wrann("a", "atr", np.array([3]), ['"'], aux_note=["see testy@example.org"], write_dir=str(tmp_path))
+    header = f"a 1 10 40\na.dat {LINE} II\n"
+    found = study(
+        {"p01/a.hea": header, "p01/a.dat": SAMPLES.tobytes(), "p01/a.atr": (tmp_path / "a.atr").read_bytes()}
+    )
+    assert marked(found, "testy@") == {"header: annotations": "e-mail address"}
+    assert {file.fate for file in found.account.files} == {"audited"}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wearaudit.formats import names
 from wearaudit.formats.described.description import Mark, Vendor
 from wearaudit.formats.devices import decoded
 from wearaudit.formats.found import Found
@@ -59,7 +60,9 @@ def _bears(entry: Entry, mark: Mark) -> bool:
     if not mark.text:
         return True
     opening = entry.opening if mark.file else general.opening(entry)
-    return re.search(mark.text, opening, re.IGNORECASE | re.MULTILINE) is not None
+    if not re.search(mark.text, opening, re.IGNORECASE | re.MULTILINE):
+        return False
+    return not (mark.weak and any(map(names.is_person, re.split(r"[,;\t|\n]", opening))))
 
 
 def _folder(entry: Entry) -> Path:

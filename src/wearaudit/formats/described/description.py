@@ -128,10 +128,15 @@ class Other:
 
 @dataclass(frozen=True)
 class Mark:
-    """What gives a vendor's file away: a pattern for its path, and one for how its text begins."""
+    """What gives a vendor's file away: a pattern for its path, and one for how its text begins.
+
+    A `weak` mark does not count in a table with a column of people. That is a researcher's own table, which
+    only borrows the vendor's names, and it is read and released as such.
+    """
 
     file: str = ""
     text: str = ""
+    weak: bool = False
 
 
 @dataclass(frozen=True)
@@ -143,8 +148,7 @@ class Vendor:
     and `stems` the part of a file's name that the vendor gives; what remains says whose it is. With `alone`,
     each file is an export by itself. With `pooled`, all files are one, wherever they lie.
 
-    `load` gives a file's tables. `prefix` is taken off the columns' names, and `translations` lists other
-    languages' names for each English one.
+    `load` gives a file's tables. `translations` lists other languages' names for each English column.
 
     Whose rows: those of the `person` column, or else of the recording that the `recording` column names,
     or else of the export's owner.
@@ -164,7 +168,6 @@ class Vendor:
     alone: bool = False
     pooled: bool = False
     load: Callable[[Entry], list[Sheet]] = loading.tables
-    prefix: str = ""
     translations: Mapping[str, str] = field(default_factory=dict)
     person: str = ""
     recording: str = ""

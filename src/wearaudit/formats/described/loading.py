@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from wearaudit.formats.tables import dates
 HEADER = "header"
 # Garmin's records, the deepest of all, nest four levels.
 _DEEPEST = 8
+_HEADER_WITHIN = 2**16  # characters
 
 
 def tables(entry: Entry) -> list[Sheet]:
@@ -40,6 +42,15 @@ def text_table(entry: Entry, text: str, lines_above: int = 0, name: str | None =
         for sheet in sheets
         if sheet.frame.height
     ]
+
+
+def without_prefixes(text: str, prefix: str) -> str:
+    """A table's text, without what the vendor puts before the names of its columns."""
+    first = re.search(rf"(?<![\w.])(?:{prefix}).*", text[:_HEADER_WITHIN], re.IGNORECASE)
+    if not first:
+        return text
+    header = re.sub(rf"(?<![\w.])(?:{prefix})", "", first[0], flags=re.IGNORECASE)
+    return text[: first.start()] + header + text[first.end() :]
 
 
 def cells(line: str, separator: str) -> list[str]:

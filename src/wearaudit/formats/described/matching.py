@@ -1,8 +1,6 @@
 """Gives a file's tables their English column names, and finds the layouts that describe them."""
 
-import re
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from wearaudit.formats import names
@@ -42,8 +40,6 @@ def _path(sheet: Sheet) -> Path:
 
 def _in_english(vendor: Vendor, sheet: Sheet) -> tuple[str, ...]:
     header = sheet.header
-    if vendor.prefix:
-        header = _without_prefix(header, vendor.prefix)
     english = list(header)
     for name, translated in vendor.translations.items():
         for place in places_of(header, translated)[:1] if not places_of(header, name) else ():
@@ -60,11 +56,6 @@ def _by_position(vendor: Vendor, path: Path, header: tuple[str, ...]) -> tuple[s
     fitting = [english for english in headers if _could_translate(header, english)]
     longest = max(fitting, key=len, default=[])
     return (*map(_with_unit, longest, header), *header[len(longest) :])
-
-
-@lru_cache(maxsize=2**10)
-def _without_prefix(header: tuple[str, ...], prefix: str) -> tuple[str, ...]:
-    return tuple(re.sub(f"^(?:{prefix})", "", name, flags=re.IGNORECASE) for name in header)
 
 
 def _with_unit(english: str, written: str) -> str:

@@ -55,9 +55,9 @@ def _read(columns: Columns, time: Time, order: str | None) -> Stamps:
         return Stamps(unknown, unknown)
     name = stack.header[columns.take(time.column)[0]]
     written, offsets, in_utc = _parse(stack, name, cells, columns.cells(time.clock), order)
-    written = np.where((written >= _EARLIEST) & (written < _LATEST), written, np.nan)
     if (after := columns.cells(time.after)) is not None:
         written = written + after.to_numpy()
+    written = np.where((written >= _EARLIEST) & (written < _LATEST), written, np.nan)
     if not time.utc:
         local, utc = np.where(in_utc, np.nan, written), written - offsets
     elif (stated := columns.cells(time.offset)) is not None:
@@ -81,9 +81,10 @@ def _parse(
     # Oura writes None for a night that it did not see.
     parts = [part.cast(pl.String).replace("None", None) for part in (cells, time_of_day) if part is not None]
     if parts[-1].str.contains(rf":\d\d(?:\.\d+)?{_ZONE}").any():
-        labels, codes = factorize(parts[-1].str.extract(f"({_ZONE})"))
+        zone_begins = parts[-1].str.find(_ZONE).fill_null(parts[-1].str.len_bytes())
+        labels, codes = factorize(parts[-1].str.slice(zone_begins))
         offsets, in_utc = _offsets(labels)[codes], (labels == "Z").to_numpy()[codes]
-        parts[-1] = parts[-1].str.replace(_ZONE, "")
+        parts[-1] = parts[-1].str.head(zone_begins)
     if time_of_day is None and parts[0].str.contains(r"^\d{4}-\d\d-\d\d[T ]").all():
         iso = parts[0].str.replace(" ", "T", literal=True).str.to_datetime(_ISO, strict=False, cache=False)
         if iso.count() == cells.count():

@@ -14,9 +14,6 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
@@ -129,8 +126,10 @@ def _decode(record: _Record, header: Entry, log: Log) -> decoded.Decoded:
             with entry.open() as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         try:
-            content = wfdb.rdrecord(str(top), smooth_frames=False, return_res=32)
-            marks = [wfdb.rdann(str(top), entry.path.suffix[1:]) for entry in record.annotations]
+            content = wfdb.read_record(top, layout="expanded", resolution=32)
+            marks = [
+                wfdb.read_annotations(top, annotator=entry.path.suffix[1:]) for entry in record.annotations
+            ]
         # The library checks little, so damage surfaces as almost any error.
         except Exception as error:
             cause = str(error).replace(folder, "")[:100]
@@ -138,25 +137,22 @@ def _decode(record: _Record, header: Entry, log: Log) -> decoded.Decoded:
     where = str(header)
     for text in {text for mark in marks for text in mark.aux_note or []}:
         fields.in_field("annotations", text, where, log)
-    start = datetime.combine(content.base_date or date(1970, 1, 1), content.base_time or time(), UTC)
-    described = zip(content.sig_name, content.units, content.samps_per_frame, content.e_p_signal, strict=True)
+    about, samples = content.metadata, content.signals
+    start = datetime.combine(about.base_date or date(1970, 1, 1), about.base_time or time(), UTC)
     found = [
-        (
-            (label or "").rstrip(", "),
-            unit or "",
-            float(content.fs * each),
-            np.asarray(values, dtype=np.float32),
-        )
-        for label, unit, each, values in described
+        ((signal.name or "").rstrip(", "), signal.units or "", float(about.fs * each), values)
+        for signal, each, values in zip(about.signals, samples.samples_per_frame, samples.values, strict=True)
     ]
     signals = edf.to_signals(found, start.timestamp(), where, log)
-    return decoded.Decoded(signals, traits=_comments(content, where, log), dated=bool(content.base_date))
+    return decoded.Decoded(
+        signals, traits=_comments(about.comments or (), where, log), dated=bool(about.base_date)
+    )
 
 
-def _comments(content: Any, where: str, log: Log) -> Traits:
+def _comments(comments: Sequence[str], where: str, log: Log) -> Traits:
     """Search the header's comments, and return the age, sex and diagnoses that they often hold."""
     labelled: dict[str, str] = {}
-    for comment in content.comments or []:
+    for comment in comments:
         pairs = _FIELD.findall(comment) or re.findall(r"^([^:]+):(.*)", comment)
         labelled |= {label.strip(): value.strip() for label, value in pairs}
         fields.in_titles([[f"{label}: {value}"] for label, value in pairs] or [[comment]], where, log)

@@ -35,7 +35,8 @@ VENDOR = Vendor(
     marks=(
         Mark(rf"{_DAY}\.csv$", r"^\W*\d\d:\d\d:00\.000(Z|[-+]\d\d:\d\d)\W+\d\d:\d\d:"),
         Mark(
-            text=r"Move Minutes count|Low latitude \(deg\)|Anzahl der Aktivitätsminuten|Heart Points\W+Heart Min"
+            text=r"Move Minutes count|Low latitude \(deg\)|Anzahl der Aktivitätsminuten|Heart Points\W+Heart Min",
+            weak=True,
         ),
         Mark(r"daily (activity metrics|summaries)\.csv$"),
     ),

@@ -13,7 +13,7 @@ from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import Entry
 
 _KINDS = r"garmin-(?:connect|device)-[a-z0-9-]+|questionnaire|todo"
-_ABOUT = re.compile(r"^\W*projectId\"?(?P<separator>[,;\t|]).*\n.*", re.MULTILINE)
+_ABOUT = re.compile(r"^[^\w\n]*projectId\"?(?P<separator>[,;\t|]).*\n.*", re.MULTILINE)
 _COLUMNS = re.compile(r"^.*\bunix.?Timestamp.?In.?Ms\b", re.MULTILINE | re.IGNORECASE)
 
 

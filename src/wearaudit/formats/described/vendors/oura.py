@@ -43,7 +43,8 @@ VENDOR = Vendor(
     marks=(
         Mark(r"oura_[^/]*trends[^/]*\.csv$"),
         Mark(
-            text=r"\A(?=(.*\n){0,4}.*\bdate\b)(.*\n){0,4}.*(Total Burn|Lowest Resting Heart Rate|Total Bedtime)"
+            text=r"\A(?=(.*\n){0,4}.*\bdate\b)(.*\n){0,4}.*(Total Burn|Lowest Resting Heart Rate|Total Bedtime)",
+            weak=True,
         ),
         Mark(
             rf"({_ACCOUNT})[^/]*\.csv$",

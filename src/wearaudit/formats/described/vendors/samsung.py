@@ -20,7 +20,8 @@ def _load(entry: Entry) -> list[Sheet]:
     first = re.search(_FIRST_LINE, text[:4_096], re.MULTILINE)
     if not first:
         raise InputError(f"{entry} lacks the line that names a table of Samsung Health. Export it again.")
-    sheets = loading.text_table(entry, text[first.end() :], text.count("\n", 0, first.end()), first["table"])
+    table = loading.without_prefixes(text[first.end() :], r"com\.samsung\.s?health\.[\w.]+\.")
+    sheets = loading.text_table(entry, table, text.count("\n", 0, first.end()), first["table"])
     if sheets and first["table"].endswith("user_profile") and "key" in sheets[0].header:
         return loading.header_table(entry, _profile(sheets[0]))
     return sheets
@@ -53,7 +54,6 @@ VENDOR = Vendor(
     download=r"samsunghealth_(?P<account>.+)_\d{12,14}|samsung health",
     stems=r"com\.samsung\..*",
     load=_load,
-    prefix=r"com\.samsung\.[\w.]+\.",
     identifiers={"*deviceuuid": "device serial", "birth_date": "birth date", "fixed_name": "free text"},
     # The upload's times are not the measurement's. Columns that end in data name a file in jsons/.
     ignore="create_time|update_time|end_time|time_offset|*uuid|*_id|*_ver|*version*|*pkg_name|*package_name"
