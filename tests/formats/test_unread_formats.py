@@ -1,9 +1,11 @@
 import pickle
+import re
 
 import pytest
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats import read
+from wearaudit.formats import read, unread_formats
+from wearaudit.formats.sheets import general
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,8 @@ def test_a_pickle_is_never_opened(tmp_path, folder):
     with pytest.raises(InputError, match="Python pickle"):
         read([folder({"S2.pkl": pickle.dumps(Trap())})])
     assert not (tmp_path / "opened").exists()
+
+
+@pytest.mark.parametrize("suffix", [suffix for known in general.FORMATS for suffix in known.suffixes])
+def test_no_format_that_is_read_is_among_them(suffix):
+    assert [known.name for known in unread_formats.FORMATS if re.search(known.path, f"/a{suffix}")] == []

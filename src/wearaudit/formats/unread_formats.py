@@ -68,7 +68,7 @@ FORMATS = (
     Unread("HDF5 or NetCDF", r"\.(h5|hdf5?|nc)$", _CSV),
     Unread("Arrow or Feather", r"\.(feather|arrow)$", _CSV),
     Unread("SAS catalogue or CPORT", r"\.(sas7bcat|cport|stc)$", "Export the data as .sas7bdat or .xpt"),
-    Unread("OpenDocument or Numbers", r"\.(ods|numbers)$", "Save it as .xlsx or CSV"),
+    Unread("Apple Numbers", r"\.numbers$", "Save it as .xlsx or CSV"),
     Unread("Access database", r"\.(mdb|accdb)$", _CSV),
     Unread("7z, RAR or tar archive", r"\.(7z|rar|tar|tgz|tar\.(gz|xz|bz2|zst))$", _UNPACK),
 )
