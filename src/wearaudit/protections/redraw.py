@@ -11,7 +11,7 @@ from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.protections.base import GroupSize, TableStep
 from wearaudit.protections.synthesis import Dial, synthesise
 
-SETTINGS = (0.0, 0.25, 0.6, 1.0)  # of `shrink`, as the search tries them
+SETTINGS = (0.0, 0.2, 0.5, 1.0)  # of `shrink`, as the search tries them
 
 
 class Redraw(TableStep, frozen=True, tag="redraw"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.panel import Column
-from wearaudit.protections.rare import common_range, holders
+from wearaudit.protections.rare import common_range
 from wearaudit.rules.grids import SLACK, Domain, grid_step
 
 FEW_VALUES = 40  # a column with no more shared values than this, in nearly all its rows, gets no others
@@ -30,10 +30,11 @@ def releasable(
     """
     present = ~np.isnan(values)
     values, person = values[present], person[present]
-    distinct, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    frequent = counts[index] >= fewest
-    is_shared = holders(index[frequent].astype(float), person[frequent], max(len(distinct), 1)) >= fewest
-    is_shared = is_shared[: len(distinct)]
+    distinct, counts = np.unique(values, return_counts=True)
+    # Sorted, each person's rows of one value lie together.
+    pairs = np.sort(np.searchsorted(distinct, values) * (person.max(initial=0) + 1) + person)
+    held = pairs[np.diff(pairs, prepend=-1) > 0] // (person.max(initial=0) + 1)
+    is_shared = np.bincount(held, minlength=len(distinct)) >= fewest
     shared = distinct[is_shared]
     few = len(shared) <= FEW_VALUES and counts[is_shared].sum() >= NEARLY_ALL * len(values)
     if column.discrete or (few and not smooth):

@@ -10,10 +10,8 @@ from wearaudit.protections.synthesis.targets import Targets
 STEPS = 8
 CLOSE = 0.1  # standard errors
 LEAST_ERROR = 0.05  # so that a correlation near 1, whose error is tiny, does not outweigh all the others
-HELD, UNLABELLED = (
-    10.0,
-    0.15,
-)  # the weights of pairs that the user named, and of pairs with the model's own terms
+# The weights of pairs that the user named, of a column with an attribute, and with one of the model's own terms.
+HELD, ATTRIBUTE, UNLABELLED = 10.0, 4.0, 0.15
 
 
 class LevelFit:
@@ -22,7 +20,9 @@ class LevelFit:
     def __init__(self, design: Design, targets: Targets) -> None:
         self.design, self.wanted = design, targets.between.values
         errors = np.maximum(targets.between.errors, LEAST_ERROR)
-        priority = np.array([1 if term.label else UNLABELLED for term in targets.between.partners])
+        partners = targets.between.partners
+        priority = np.array([1.0 if term.label else UNLABELLED for term in partners])
+        priority[[k for k in range(len(targets.terms), len(partners)) if partners[k].column]] = ATTRIBUTE
         self.weights = np.nan_to_num(np.where(targets.between.held, HELD, priority) / errors**2).astype(
             np.float32
         )

@@ -13,6 +13,7 @@ from wearaudit.protections.synthesis.series import ratio, row_squares
 LONG_LAG = 7  # days, at which a variable's slow drift is told from its short memory
 # Among a few people the jackknife can be tiny by luck, so it counts as at least this much of the textbook error.
 LEAST_ERROR = 0.7
+MOST_NOISE = 0.45
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,13 @@ def find_targets(
         kept = np.where(held, 1, dial.share_kept(np.abs(found) / errors - doubt))
         # What a few people alone show is never published.
         kept[people < min(dial.fewest, people.max())] = 0
-        values = np.clip(kept * (found + noise * errors * rng.normal(size=found.shape)), -1, 1)
+        # Noise never takes a finding beyond half of its size, let alone reverses it.
+        added = np.clip(
+            noise * errors * rng.normal(size=found.shape),
+            -MOST_NOISE * np.abs(found),
+            MOST_NOISE * np.abs(found),
+        )
+        values = np.clip(kept * (found + added), -1, 1)
         values[:, :count] = np.triu(values[:, :count]) + np.triu(values[:, :count], 1).T
         values[own, own] = np.nan
         return Associations(values.astype(np.float32), errors, held, tuple(partners))
