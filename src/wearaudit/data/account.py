@@ -7,7 +7,7 @@ from typing import Literal
 
 # audited: its values are in the study. identifier: it is a direct identifier. harmless: it was shown to say
 # nothing about a person. excluded: the user said that it will not be shared. unseen: none of these.
-Fate = Literal["audited", "identifier", "harmless", "excluded", "unseen"]
+PartFate = Literal["audited", "identifier", "harmless", "excluded", "unseen"]
 Role = Literal["person", "time", "measure", "attribute", "sensitive", "identifier", "drop"]
 ValueType = Literal["integer", "float", "boolean", "text", "date", "time of day"]
 # plain: a row for each person and time. reshaped: a table that was turned into such, as a long one is.
@@ -38,7 +38,7 @@ class Meaning:
 
 
 @dataclass(frozen=True)
-class Column:
+class SourceColumn:
     """A column of a source table. `header` is as the file spells it, with ids and identifiers masked.
 
     `name` is its name in the study: "person", "time", or that of a measure or attribute; None if it is not there.
@@ -55,7 +55,7 @@ class Column:
     """
 
     header: str
-    fate: Fate = "unseen"
+    fate: PartFate = "unseen"
     role: Role | None = None
     name: str | None = None
     reason: str = ""
@@ -110,8 +110,8 @@ class SourceTable:
     shape: Shape
     timing: Timing
     step: int | None
-    columns: tuple[Column, ...]
-    rows: dict[Fate, int]
+    columns: tuple[SourceColumn, ...]
+    rows: dict[PartFate, int]
     source_header: tuple[str, ...] = ()
     separator: str | None = None
     visits: Visits | None = None
@@ -126,7 +126,7 @@ class SourceFile:
     """A file, also one in a zip. It is audited if any of it is; its tables and the notes tell of the rest."""
 
     path: str = field(repr=False)
-    fate: Fate
+    fate: PartFate
     reason: str = ""
 
 
@@ -141,16 +141,16 @@ class Account:
 
     files: tuple[SourceFile, ...] = ()
     tables: tuple[SourceTable, ...] = ()
-    device_columns: tuple[Column, ...] = ()
+    device_columns: tuple[SourceColumn, ...] = ()
     secrets: dict[str, frozenset[str]] = field(default_factory=dict, repr=False, compare=False)
 
-    def columns(self) -> Iterator[Column]:
+    def columns(self) -> Iterator[SourceColumn]:
         """The columns of all tables, once for tables that share them."""
         for columns in {id(table.columns): table.columns for table in self.tables}.values():
             yield from columns
         yield from self.device_columns
 
-    def column(self, name: str) -> Column | None:
+    def column(self, name: str) -> SourceColumn | None:
         """The first source of the study's measure or attribute `name`."""
         return next((column for column in self.columns() if name in column.names), None)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wearaudit.data.account import Fate
+from wearaudit.data.account import PartFate
 from wearaudit.data.study import Identifier, Note
 
 
@@ -38,4 +38,4 @@ class Inspection:
     attributes: dict[str, int]  # how many people have each
     identifiers: tuple[Identifier, ...]
     notes: tuple[Note, ...]
-    fates: dict[str, dict[Fate, int]]  # how many of the files, columns and rows have each
+    fates: dict[str, dict[PartFate, int]]  # how many of the files, columns and rows have each

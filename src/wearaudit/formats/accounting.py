@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from wearaudit.data.account import Account, Column, Fate, Shape, SourceFile, SourceTable
+from wearaudit.data.account import Account, PartFate, Shape, SourceColumn, SourceFile, SourceTable
 from wearaudit.data.study import Study
 from wearaudit.formats import names
-from wearaudit.formats.fates import EMPTY, Original, Span, StackFates
+from wearaudit.formats.fates import EMPTY, OriginalTable, Span, StackFates
 from wearaudit.formats.notes import Log
 from wearaudit.formats.patterns import pattern_of, relative
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.sheets.sheet import SheetSource
 
 _EPOCH = datetime(1970, 1, 1)
 _FORGOTTEN = "Columns that were neither audited nor shown to be harmless"
@@ -27,7 +27,7 @@ class _Held:
 
 
 def close(
-    study: Study, log: Log, root: Path, renamed: Mapping[str, str], device_columns: Iterable[Column]
+    study: Study, log: Log, root: Path, renamed: Mapping[str, str], device_columns: Iterable[SourceColumn]
 ) -> Account:
     """The account. Whatever is unseen and not yet in a lost note of `log` gets one.
 
@@ -54,7 +54,7 @@ def close(
     )
 
 
-def _masked(column: Column, header: str, log: Log) -> Column:
+def _masked(column: SourceColumn, header: str, log: Log) -> SourceColumn:
     """A description goes into a release's paperwork, so it must name nobody either."""
     mask = log.finds.mask_name
     stated = replace(column.stated, description=mask(column.stated.description))
@@ -85,7 +85,7 @@ def _tables(
     stack: StackFates, held: _Held, lost: Mapping[Path, str], root: Path, log: Log
 ) -> Iterator[SourceTable]:
     checked = [_checked(_settled(column, log), held) for column in stack.columns]
-    shown: dict[tuple[str, ...], tuple[Column, ...]] = {}
+    shown: dict[tuple[str, ...], tuple[SourceColumn, ...]] = {}
     masked: dict[tuple[str, ...], tuple[str, ...]] = {}
     for number, source in enumerate(stack.sources):
         rows = _rows(stack, number)
@@ -126,7 +126,7 @@ def _tables(
         )
 
 
-def _settled(column: Column, log: Log) -> Column:
+def _settled(column: SourceColumn, log: Log) -> SourceColumn:
     folded = names.fold(column.name or "")
     return replace(
         column,
@@ -135,7 +135,7 @@ def _settled(column: Column, log: Log) -> Column:
     )
 
 
-def _checked(column: Column, held: _Held) -> Column:
+def _checked(column: SourceColumn, held: _Held) -> SourceColumn:
     """A column counts as audited only if the study holds what it was said to become."""
     if column.fate == "unseen":
         return replace(column, reason=column.reason or _FORGOTTEN)
@@ -157,15 +157,15 @@ def _checked(column: Column, held: _Held) -> Column:
     return replace(gone, fate="unseen", role=None, reason=_FORGOTTEN)
 
 
-def _declared(stack: StackFates, fate: Fate, source: int) -> int:
+def _declared(stack: StackFates, fate: PartFate, source: int) -> int:
     return int(stack.rows[fate][source]) if fate in stack.rows else 0
 
 
-def _rows(stack: StackFates, source: int) -> dict[Fate, int]:
+def _rows(stack: StackFates, source: int) -> dict[PartFate, int]:
     """The rows of each fate. A row that was unfolded into many still counts once."""
     left = int(stack.heights[source])
-    rows: dict[Fate, int] = {}
-    order: tuple[Fate, ...] = ("unseen", "excluded", "identifier", "harmless", "audited")
+    rows: dict[PartFate, int] = {}
+    order: tuple[PartFate, ...] = ("unseen", "excluded", "identifier", "harmless", "audited")
     for fate in order:
         rows[fate] = min(_declared(stack, fate, source), left)
         left -= rows[fate]
@@ -173,7 +173,7 @@ def _rows(stack: StackFates, source: int) -> dict[Fate, int]:
     return {fate: count for fate, count in rows.items() if count}
 
 
-def _note_unseen(columns: list[Column], forgotten_rows: int, source: Source, log: Log) -> None:
+def _note_unseen(columns: list[SourceColumn], forgotten_rows: int, source: SheetSource, log: Log) -> None:
     for column in columns:
         if column.fate == "unseen":
             log.lose(
@@ -183,7 +183,7 @@ def _note_unseen(columns: list[Column], forgotten_rows: int, source: Source, log
     log.lose(text, n=forgotten_rows, where=[str(source)])
 
 
-def _settle_file(path: Path, columns: list[Column], rows: dict[Fate, int], log: Log) -> None:
+def _settle_file(path: Path, columns: list[SourceColumn], rows: dict[PartFate, int], log: Log) -> None:
     """A file takes its fate from its tables, unless one of them has made it audited."""
     fates = {column.fate for column in columns}
     if "audited" in rows:
@@ -198,7 +198,7 @@ def _settle_file(path: Path, columns: list[Column], rows: dict[Fate, int], log: 
             log.fates.file(path, "excluded" if "excluded" in fates else "harmless", reason)
 
 
-def _shape(stack: StackFates, source: Source, original: Original | None) -> Shape:
+def _shape(stack: StackFates, source: SheetSource, original: OriginalTable | None) -> Shape:
     if stack.signals:
         return "signals"
     if source.place or original is None:

@@ -11,7 +11,7 @@ from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import general
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _RELEASE_MARKS = {
     "datapackage.json": re.compile(r'"wearaudit":\s*\{\s*"synthetic"'),
@@ -34,13 +34,13 @@ class Aside:
     `remarks` are the lines of a workbook's sheets that hold no table.
     """
 
-    paperwork: list[Entry] = field(default_factory=list)
-    published: list[Entry] = field(default_factory=list)
-    hidden: list[Entry] = field(default_factory=list)
-    remarks: dict[Entry, list[str]] = field(default_factory=dict)
+    paperwork: list[FileEntry] = field(default_factory=list)
+    published: list[FileEntry] = field(default_factory=list)
+    hidden: list[FileEntry] = field(default_factory=list)
+    remarks: dict[FileEntry, list[str]] = field(default_factory=dict)
 
 
-def set_aside(entries: Sequence[Entry], given: Sequence[Path], aside: Aside, log: Log) -> list[Entry]:
+def set_aside(entries: Sequence[FileEntry], given: Sequence[Path], aside: Aside, log: Log) -> list[FileEntry]:
     """The entries that may be data. The others get their fate, or go to `aside`."""
     named, rest = set(given), []
     for entry in entries:
@@ -71,11 +71,13 @@ def _below_given(path: Path, named: set[Path]) -> tuple[str, ...]:
     return path.parts[len(nearest.parts) :]
 
 
-def _is_marked(entry: Entry, marks: dict[str, re.Pattern[str]]) -> bool:
+def _is_marked(entry: FileEntry, marks: dict[str, re.Pattern[str]]) -> bool:
     return entry.path.name in marks and marks[entry.path.name].search(entry.opening) is not None
 
 
-def _without_releases(rest: list[Entry], entries: Sequence[Entry], aside: Aside, log: Log) -> list[Entry]:
+def _without_releases(
+    rest: list[FileEntry], entries: Sequence[FileEntry], aside: Aside, log: Log
+) -> list[FileEntry]:
     """A release beside other data is not more people. A release that is all there is, is the study."""
     folders = {entry.path.parent for entry in rest if _is_marked(entry, _RELEASE_MARKS)}
     if not folders:
@@ -83,7 +85,7 @@ def _without_releases(rest: list[Entry], entries: Sequence[Entry], aside: Aside,
     results = {entry.path.parent: entry for entry in entries if entry.path.name == "results.json"}
     listed = {folder: _listed(results.get(folder.parent)) for folder in folders}
 
-    def is_released(entry: Entry) -> bool:
+    def is_released(entry: FileEntry) -> bool:
         folder = next((folder for folder in entry.path.parents if folder in folders), None)
         # A file that was put there later is no part of it.
         return folder is not None and (
@@ -115,7 +117,7 @@ def _without_releases(rest: list[Entry], entries: Sequence[Entry], aside: Aside,
     return [entry for entry in rest if entry not in private and entry not in papers]
 
 
-def _listed(results: Entry | None) -> set[str]:
+def _listed(results: FileEntry | None) -> set[str]:
     """The files of a release, if its results say."""
     with suppress(ValueError, RecursionError):
         stored = json.loads(results.read()) if results else None
@@ -124,7 +126,7 @@ def _listed(results: Entry | None) -> set[str]:
     return set()
 
 
-def note_manifest(entry: Entry, log: Log) -> None:
+def note_manifest(entry: FileEntry, log: Log) -> None:
     """A manifest in the study's folder holds the study's own paths and ids. Any other column of it is unseen."""
     header = general.read_table(entry).header
     others = [

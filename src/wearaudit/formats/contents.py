@@ -9,24 +9,24 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names, registry, unread_formats
 from wearaudit.formats.codebook import applying
-from wearaudit.formats.fates import Original
-from wearaudit.formats.found import Found, Hints
+from wearaudit.formats.fates import OriginalTable
+from wearaudit.formats.found import FoundData, Hints
 from wearaudit.formats.identifiers import fields, finds, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.person_column import join_columns
 from wearaudit.formats.sheets import general
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import signal_table
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import measures
 
 _TABLES = ", ".join(known.name for known in general.FORMATS)
 _OTHERS = ", ".join(sorted(known.name for known in registry.READERS))
 
 
-def gather(entries: Sequence[Entry], given: Sequence[Path], found: Found) -> None:
+def gather(entries: Sequence[FileEntry], given: Sequence[Path], found: FoundData) -> None:
     rest, log, named = list(entries), found.log, set(given)
     for reader in registry.READERS:
         rest = reader.find(rest, found)
@@ -69,19 +69,21 @@ def adapt(sheet: Sheet, hints: Hints, log: Log) -> list[Sheet]:
     for adapter in registry.ADAPTERS:
         sheets = [applying.carry_over(old, new) for old in sheets for new in adapter(old, log)]
     reshaped = len(sheets) != 1 or sheets[0].frame is not sheet.frame
-    log.fates.originals[sheet.source.path, sheet.source.tab] = Original(sheet.header, reshaped)
+    log.fates.originals[sheet.source.path, sheet.source.tab] = OriginalTable(sheet.header, reshaped)
     return [
         measures.name_value_column(replace(one, header=fields.without_identifiers(one.header, where, log)))
         for one in sheets
     ]
 
 
-def find_signals(sheet: Sheet, again: Callable[[], Sheet], hints: Hints, log: Log) -> list[Track] | None:
+def find_signals(
+    sheet: Sheet, again: Callable[[], Sheet], hints: Hints, log: Log
+) -> list[SignalTrack] | None:
     time = hints.time or next(iter(applying.stated_as(sheet, "time")), None)
     return signal_table.find(sheet, again, applying.person_of(sheet, hints.person), time, hints.order, log)
 
 
-def _is_paperwork(entry: Entry) -> bool:
+def _is_paperwork(entry: FileEntry) -> bool:
     """By its name, unless it is a table of people or times; or by the header that codebooks have."""
     header = [cell.strip('" ') for cell in re.split(r"[,;\t|]", general.opening(entry).partition("\n")[0])]
     keys = list(map(names.key, header))
@@ -94,7 +96,7 @@ def _is_paperwork(entry: Entry) -> bool:
     return files.is_paperwork(entry.path.name) and not (labels and len(keys) > 1)
 
 
-def _read_tables(entry: Entry, found: Found) -> bool:
+def _read_tables(entry: FileEntry, found: FoundData) -> bool:
     """Add the file's tables to `found`, and say whether it has any."""
     hints, log = found.hints, found.log
     sheets = _sheets(entry, hints, log)
@@ -110,9 +112,9 @@ def _read_tables(entry: Entry, found: Found) -> bool:
     return bool(sheets)
 
 
-def _sheets(entry: Entry, hints: Hints, log: Log) -> list[Sheet]:
+def _sheets(entry: FileEntry, hints: Hints, log: Log) -> list[Sheet]:
     return [new for sheet in general.read_sheets(entry, hints.is_label) for new in adapt(sheet, hints, log)]
 
 
-def _sheet(entry: Entry, hints: Hints, number: int) -> Sheet:
+def _sheet(entry: FileEntry, hints: Hints, number: int) -> Sheet:
     return _sheets(entry, hints, Log())[number]

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.data.account import Column, Fate, Role, Timing, Visits
+from wearaudit.data.account import PartFate, Role, SourceColumn, Timing, Visits
 from wearaudit.formats import names
-from wearaudit.formats.sheets.sheet import Ints, Sheet, Source, Stack
+from wearaudit.formats.sheets.sheet import Ints, Sheet, SheetSource, Stack
 
-Sources = tuple[Source, ...]
+Sources = tuple[SheetSource, ...]
 EMPTY = "It is empty."
 
 
@@ -32,16 +32,16 @@ class StackFates:
     like: Sheet
     sources: Sources
     heights: Ints
-    columns: list[Column]
+    columns: list[SourceColumn]
     signals: bool
-    rows: dict[Fate, Ints] = field(default_factory=dict)
+    rows: dict[PartFate, Ints] = field(default_factory=dict)
     spans: dict[int, Span] = field(default_factory=dict)
     timing: Timing = "undated"
     visits: Visits | None = None
 
 
 @dataclass(frozen=True)
-class Original:
+class OriginalTable:
     """A general table's own header, and whether an adapter gave its rows another shape."""
 
     header: tuple[str, ...]
@@ -56,8 +56,8 @@ class Fates:
     """
 
     def __init__(self) -> None:
-        self.files: dict[Path, tuple[Fate, str]] = {}
-        self.originals: dict[tuple[Path | None, str | None], Original] = {}
+        self.files: dict[Path, tuple[PartFate, str]] = {}
+        self.originals: dict[tuple[Path | None, str | None], OriginalTable] = {}
         self.stacks: dict[int, StackFates] = {}
         self.codebook_places: set[str] = set()  # of the rows that have matched a column
         # By a measure's folded name, since these are settled over all tables.
@@ -67,7 +67,7 @@ class Fates:
     def list_files(self, paths: Iterable[Path]) -> None:
         self.files |= dict.fromkeys(paths, ("unseen", ""))
 
-    def file(self, path: Path, fate: Fate, reason: str = "") -> None:
+    def file(self, path: Path, fate: PartFate, reason: str = "") -> None:
         self.files[path] = (fate, reason)
 
     def is_declared(self, path: Path) -> bool:
@@ -77,7 +77,7 @@ class Fates:
         """Begin a stack's account, with all that it holds unseen."""
         columns = []
         for place, (header, cells) in enumerate(zip(stack.header, stack.columns, strict=True)):
-            column = Column(header, stated=stack.meaning(place))
+            column = SourceColumn(header, stated=stack.meaning(place))
             columns.append(column if cells.count() else replace(column, fate="harmless", reason=EMPTY))
         heights = _count_rows(stack.origin, stack.sources)
         self.stacks[id(stack.sources)] = StackFates(stack.like, stack.sources, heights, columns, signals)
@@ -90,7 +90,7 @@ class Fates:
         opened = self.of(stack.sources)
         return opened is None or opened.columns[place].reason == EMPTY
 
-    def measures(self) -> dict[str, Column]:
+    def measures(self) -> dict[str, SourceColumn]:
         """The first source of each measure or attribute so far, by its folded name."""
         columns = [column for stack in self.stacks.values() for column in stack.columns]
         return {names.fold(name): column for column in reversed(columns) for name in column.names}
@@ -105,12 +105,12 @@ class Fates:
         return [str(source) for stack in stacks for source in stack.sources]
 
     def column(
-        self, stack: Stack, place: int, fate: Fate, role: Role | None = None, *, reason: str = ""
+        self, stack: Stack, place: int, fate: PartFate, role: Role | None = None, *, reason: str = ""
     ) -> None:
         """Declare a column that gives the study nothing."""
-        self.declare(stack, place, Column("", fate, role, reason=reason))
+        self.declare(stack, place, SourceColumn("", fate, role, reason=reason))
 
-    def declare(self, stack: Stack, place: int, column: Column) -> None:
+    def declare(self, stack: Stack, place: int, column: SourceColumn) -> None:
         """Declare all that is known of a column. One that some of its rows have made audited stays so."""
         if opened := self.of(stack.sources):
             before = opened.columns[place]
@@ -124,7 +124,7 @@ class Fates:
                     if column.role == "attribute" and names.fold(column.name or "") == names.fold(old):
                         opened.columns[i] = replace(column, name=new)
 
-    def rows(self, sources: Sources, origin: NDArray[np.int32], fate: Fate) -> None:
+    def rows(self, sources: Sources, origin: NDArray[np.int32], fate: PartFate) -> None:
         """Declare some rows, given as their places in `sources`."""
         if opened := self.of(sources):
             opened.rows[fate] = opened.rows.get(fate, 0) + _count_rows(origin, sources)

@@ -12,9 +12,9 @@ from wearaudit.formats.aside import Aside
 from wearaudit.formats.codebook.book import Codebook
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import MissingExtraError
 from wearaudit.formats.tables.attributes import Traits
 
@@ -38,7 +38,7 @@ class Hints:
 
 
 @dataclass
-class Found:
+class FoundData:
     """`root` is the study's folder. `signal_columns` are the folded column names of tables that became tracks.
 
     `profiles` are attributes from headers, each with the path of one of that person's sheets or tracks.
@@ -48,13 +48,13 @@ class Found:
     hints: Hints
     log: Log
     sheets: list[Sheet] = field(default_factory=list)
-    tracks: list[Track] = field(default_factory=list)
+    tracks: list[SignalTrack] = field(default_factory=list)
     signal_columns: set[str] = field(default_factory=set)
     profiles: list[tuple[Path, Traits]] = field(default_factory=list)
     aside: Aside = field(default_factory=Aside)
 
     @contextmanager
-    def attempt(self, what: str, *entries: Entry) -> Iterator[None]:
+    def attempt(self, what: str, *entries: FileEntry) -> Iterator[None]:
         """One person's damaged file does not end the job: it is noted as lost, with its cause.
 
         Otherwise the `entries` are audited, unless the block has declared another fate for them.

@@ -9,12 +9,12 @@ from wearaudit.data.study import Note
 from wearaudit.formats.fates import Fates
 from wearaudit.formats.identifiers.finds import Finds
 
-Kind = Literal["chosen", "repaired", "left out", "suspect"]
-KINDS: tuple[Kind, ...] = ("chosen", "repaired", "left out", "suspect")
+NoteKind = Literal["chosen", "repaired", "left out", "suspect"]
+KINDS: tuple[NoteKind, ...] = ("chosen", "repaired", "left out", "suspect")
 
 
 @dataclass
-class _Entry:
+class _Tally:
     count: int = 0
     columns: set[str] = field(default_factory=set)
     where: set[str] = field(default_factory=set)
@@ -28,13 +28,13 @@ class Log:
     """
 
     def __init__(self) -> None:
-        self._entries: dict[tuple[Kind, str, bool], _Entry] = {}
+        self._entries: dict[tuple[NoteKind, str, bool], _Tally] = {}
         self.finds = Finds()
         self.fates = Fates()
 
     def add(
         self,
-        kind: Kind,
+        kind: NoteKind,
         text: str,
         *,
         n: int = 1,
@@ -43,7 +43,7 @@ class Log:
         lost: bool = False,
     ) -> None:
         if n:
-            entry = self._entries.setdefault((kind, text, lost), _Entry())
+            entry = self._entries.setdefault((kind, text, lost), _Tally())
             entry.count += n
             entry.columns.update(columns)
             entry.where.update(where)

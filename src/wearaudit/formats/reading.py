@@ -11,7 +11,7 @@ from wearaudit.formats import accounting, aside, clock, contents, names
 from wearaudit.formats.codebook import applying
 from wearaudit.formats.codebook.book import Codebook
 from wearaudit.formats.codebook.reading import read_codebook
-from wearaudit.formats.found import Found, Hints
+from wearaudit.formats.found import FoundData, Hints
 from wearaudit.formats.identifiers import fields, masking, personal, prose
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import owners, person_pattern
@@ -20,9 +20,9 @@ from wearaudit.formats.selection import select_columns
 from wearaudit.formats.sheets import frames
 from wearaudit.formats.sheets.sheet import Sheet, Stack, stack_alike
 from wearaudit.formats.signals.recordings import to_recordings
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry, kept_open, list_entries
+from wearaudit.formats.storage.entries import FileEntry, kept_open, list_entries
 from wearaudit.formats.tables import attributes, building, path_groups
 from wearaudit.formats.tables.attributes import Traits
 from wearaudit.formats.tables.dates import ORDERS
@@ -59,7 +59,7 @@ def read(
         person_pattern.compile_pattern(pattern)
     log, root = Log(), files.common_folder(given)
     hints = Hints(None if pattern else person, time, order, clock.check_zone(timezone), _codebook(codebook))
-    found = Found(root, hints, log)
+    found = FoundData(root, hints, log)
     entries = _data_files(given, Path(manifest) if manifest else None, found)
     hints = found.hints = replace(hints, codebook=hints.codebook.for_files([entry.path for entry in entries]))
     listed = read_manifest(Path(manifest), root, [entry.path for entry in entries]) if manifest else None
@@ -137,7 +137,7 @@ def _codebook(path: Path | str | None) -> Codebook:
     return Codebook() if path is None else read_codebook(Path(path).expanduser())
 
 
-def _data_files(given: list[Path], manifest: Path | None, found: Found) -> list[Entry]:
+def _data_files(given: list[Path], manifest: Path | None, found: FoundData) -> list[FileEntry]:
     """List every file in the account, and return those that may be data."""
     entries, log = list(list_entries(files.find_files(given))), found.log
     log.fates.list_files(entry.path for entry in entries)
@@ -172,7 +172,7 @@ def _with_attributes(
     return replace(study, attributes=traits)
 
 
-def _on_the_clock(tracks: list[Track], zone: str | None, log: Log) -> list[Track]:
+def _on_the_clock(tracks: list[SignalTrack], zone: str | None, log: Log) -> list[SignalTrack]:
     """The tracks, with the offset of `zone` for those in UTC."""
     if not (places := [str(track.place) for track in tracks if track.utc]):
         return tracks
@@ -193,7 +193,7 @@ def _finish(
     return study if columns is None else select_columns(study, columns)
 
 
-def _with_people(found: Found, pattern: str | None, manifest: Manifest | None, root: Path) -> list[Sheet]:
+def _with_people(found: FoundData, pattern: str | None, manifest: Manifest | None, root: Path) -> list[Sheet]:
     """The tables, with the person that a manifest, a pattern or an export's place gives them."""
     paths = [sheet.source.path or root for sheet in found.sheets]
     if manifest:

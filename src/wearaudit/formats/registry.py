@@ -32,22 +32,22 @@ from wearaudit.formats.devices import (
     wfdb_records,
 )
 from wearaudit.formats.exports import all_of_us, apple, fitabase, fitbit, long, released, wide
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import redcap
 
 
 @dataclass(frozen=True)
 class Reader:
-    """`find` adds what it reads of a study's files to `Found`, and returns the files that it leaves.
+    """`find` adds what it reads of a study's files to `FoundData`, and returns the files that it leaves.
 
     What is damaged is left out with a note. The files that no reader takes are tried as general tables.
     """
 
     name: str
-    find: Callable[[Sequence[Entry], Found], list[Entry]]
+    find: Callable[[Sequence[FileEntry], FoundData], list[FileEntry]]
 
 
 VENDORS = (

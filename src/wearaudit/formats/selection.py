@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from wearaudit.data.account import Account, Column
+from wearaudit.data.account import Account, SourceColumn
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import Note, Study, Table
 from wearaudit.formats import names
@@ -72,7 +72,7 @@ def select_columns(study: Study, columns: Sequence[str]) -> Study:
 
 
 def _excluding(account: Account, unwanted: set[str]) -> Account:
-    def change(column: Column) -> Column:
+    def change(column: SourceColumn) -> SourceColumn:
         own = [names.safe(column.header)] if column.fate == "identifier" else column.names
         if column.fate != "unseen" and not (own and unwanted.issuperset(own)):
             return replace(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.notes import Log
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ FORMATS = (
 )
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     """Note the files in these formats as unseen, and return the others."""
     rest = []
     for entry in entries:
@@ -85,7 +85,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     return rest
 
 
-def describe(entry: Entry, log: Log) -> str:
+def describe(entry: FileEntry, log: Log) -> str:
     """The note for a file that is not read, with the name of its format if that is known. Routes are reported."""
     known = _format_of(entry)
     if known is None:
@@ -95,6 +95,6 @@ def describe(entry: Entry, log: Log) -> str:
     return f"{{n}} {known.name} file(s), a format that is not read. {known.instead}."
 
 
-def _format_of(entry: Entry) -> Unread | None:
+def _format_of(entry: FileEntry) -> Unread | None:
     path = f"/{entry.path.as_posix().lower()}"
     return next((known for known in FORMATS if re.search(known.path, path)), None)

@@ -6,12 +6,12 @@ from typing import get_args
 from rich.console import Console
 from rich.table import Table
 
-from wearaudit.data.account import Fate
+from wearaudit.data.account import PartFate
 from wearaudit.data.inspection import Inspection
 from wearaudit.report.terminal import places, plain, show_notes
 from wearaudit.report.words import count, percent
 
-_FATES: tuple[Fate, ...] = get_args(Fate)
+_FATES: tuple[PartFate, ...] = get_args(PartFate)
 
 
 def show_inspection(console: Console, found: Inspection) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from wearaudit import formats
-from wearaudit.data.account import Account, Fate
+from wearaudit.data.account import Account, PartFate
 from wearaudit.data.inspection import Coverage, Holding, Inspection
 from wearaudit.data.results import Found
 from wearaudit.data.samples import Track
@@ -44,8 +44,8 @@ def run_inspection(
     )
 
 
-def _count_fates(account: Account) -> dict[str, dict[Fate, int]]:
-    rows: Counter[Fate] = Counter()
+def _count_fates(account: Account) -> dict[str, dict[PartFate, int]]:
+    rows: Counter[PartFate] = Counter()
     for table in account.tables:
         rows.update(table.rows)
     columns = {(column.header, column.fate): column for column in account.columns()}.values()

@@ -14,7 +14,7 @@ import pytest
 
 from wearaudit.formats import read
 from wearaudit.formats.sheets import general
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
 @pytest.fixture
@@ -184,7 +184,9 @@ def test_wfdb(samples):
 def test_statistics_packages_agree_with_pandas(samples, suffix):
     """The three files hold one table. pandas has its own parser for Stata's."""
     theirs = pd.read_stata(samples / "spss_stata_sas" / "sample.dta", convert_dates=False)
-    (sheet,) = general.read_sheets(Entry(samples / "spss_stata_sas" / f"sample.{suffix}"), lambda name: False)
+    (sheet,) = general.read_sheets(
+        FileEntry(samples / "spss_stata_sas" / f"sample.{suffix}"), lambda name: False
+    )
     ours = dict(zip(map(str.lower, sheet.header), (column.to_list() for column in sheet.frame), strict=True))
     assert (ours["mychar"], ours["mynum"]) == (list(theirs.mychar), pytest.approx(list(theirs.mynum)))
     day_0 = datetime(1960, 1, 1)

@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from wearaudit.data.account import Column, Meaning, Role
+from wearaudit.data.account import Meaning, Role, SourceColumn
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import Study
 from wearaudit.formats import names
@@ -58,7 +58,7 @@ def carry_over(old: Sheet, new: Sheet) -> Sheet:
     return replace(new, stated=tuple(by_name.get(name, Meaning()) for name in new.header))
 
 
-def on_devices(study: Study, codebook: Codebook, log: Log) -> tuple[Study, tuple[Column, ...]]:
+def on_devices(study: Study, codebook: Codebook, log: Log) -> tuple[Study, tuple[SourceColumn, ...]]:
     """The channels and attributes that come from no table, and the study without those that are to go."""
     tabled = log.fates.measures()
     traits = [] if study.attributes is None else study.attributes.columns[1:]
@@ -71,12 +71,12 @@ def on_devices(study: Study, codebook: Codebook, log: Log) -> tuple[Study, tuple
             name in traits and study.attributes is not None and study.attributes[name].dtype == pl.String
         )
         role: Role = "attribute" if name in traits else "measure"
-        column = Column(name, "audited", role, name, type="text" if is_text else "float", stated=stated)
+        column = SourceColumn(name, "audited", role, name, type="text" if is_text else "float", stated=stated)
         if stated.role == "drop":
-            column = Column(name, "excluded", "drop", reason="The codebook drops it.", stated=stated)
+            column = SourceColumn(name, "excluded", "drop", reason="The codebook drops it.", stated=stated)
             log.add("left out", DROPPED, columns=[name])
         elif stated.role == "identifier":
-            column = Column(name, "identifier", "identifier", stated=stated)
+            column = SourceColumn(name, "identifier", "identifier", stated=stated)
             log.finds.report("subject field", name, pl.Series(study.people))
         columns.append(column)
         gone |= set() if column.name else {name}
@@ -100,7 +100,7 @@ def check(study: Study, codebook: Codebook, log: Log) -> None:
     sources = log.fates.measures()
     for table in study.tables:
         for name in table.measures:
-            column = sources.get(names.fold(name), Column(name))
+            column = sources.get(names.fold(name), SourceColumn(name))
             if column.stated.role == "attribute" and _changes(table.frame["person"], table.frame[name]):
                 raise InputError(
                     f"{codebook.path} calls {column.header!r} an attribute, but it changes from one of a person's "

@@ -10,7 +10,7 @@ from pathlib import Path
 from wearaudit.data.account import PERSON_MARK, Meaning
 from wearaudit.formats import names
 from wearaudit.formats.identifiers.finds import MASK
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.sheets.sheet import SheetSource
 from wearaudit.formats.storage import files
 
 _ANY = re.compile(rf"{re.escape(PERSON_MARK)}|\*+")
@@ -50,11 +50,11 @@ class Codebook:
     def for_files(self, paths: Collection[Path]) -> "Codebook":
         """If none of the files that it names is here, as in someone else's release, its rows go by name alone."""
         named = {re.sub(r" \[.*\]$", "", row.file) for row in self.rows if "." in row.file}
-        if not named or any(_is_of(file, Source(path)) for file in named for path in paths):
+        if not named or any(_is_of(file, SheetSource(path)) for file in named for path in paths):
             return self
         return replace(self, rows=tuple(replace(row, file="") for row in self.rows))
 
-    def find(self, source: Source | None, header: str) -> Row | None:
+    def find(self, source: SheetSource | None, header: str) -> Row | None:
         """The row for a column of this table: one that spells its name, before one that names its file."""
         if not self.rows:
             return None
@@ -112,7 +112,7 @@ def _key(name: str) -> str:
     return names.canonical(name) or names.key(name) or names.fold(name)
 
 
-def _is_of(file: str, source: Source | None) -> bool:
+def _is_of(file: str, source: SheetSource | None) -> bool:
     """A file is named by the end of its path, with or without its suffix, and a sheet in brackets after it."""
     if not _ANY.sub("", file) or source is None or source.path is None:
         return True

@@ -15,7 +15,7 @@ from wearaudit.formats.codebook import cells
 from wearaudit.formats.codebook.book import Codebook, Row
 from wearaudit.formats.sheets import delimited, excel, general
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 T = TypeVar("T")
 
@@ -69,11 +69,11 @@ class _Line:
 def read_codebook(path: Path) -> Codebook:
     if not path.is_file():
         raise InputError(f"--codebook {path} is no file. Write one with: wearaudit inspect --write-codebook.")
-    if Entry(path).size() > _LARGEST:
+    if FileEntry(path).size() > _LARGEST:
         raise InputError(
             f"--codebook {path} is over {_LARGEST // 2**20} MB, the limit. Is it the right file?"
         )
-    lines = [line for place, grid in _grids(Entry(path)) for line in _lines(place, grid)]
+    lines = [line for place, grid in _grids(FileEntry(path)) for line in _lines(place, grid)]
     if not lines:
         raise InputError(
             f"{path} is no codebook. It needs a header row with name and role, and a row for each column. "
@@ -90,7 +90,7 @@ def read_codebook(path: Path) -> Codebook:
     return Codebook(path, tuple(rows.values()))
 
 
-def _grids(entry: Entry) -> Iterator[tuple[str, Sequence[Sequence[str]]]]:
+def _grids(entry: FileEntry) -> Iterator[tuple[str, Sequence[Sequence[str]]]]:
     """The file's rows of text. A table's header is told by the numbers below it, and a codebook has none."""
     if general.is_workbook(entry.path):
         yield from ((f"{entry}, sheet {tab!r}", grid) for tab, grid in excel.grids(entry))

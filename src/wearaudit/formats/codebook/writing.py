@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from wearaudit.data.account import Column, SourceTable
+from wearaudit.data.account import SourceColumn, SourceTable
 from wearaudit.data.errors import InputError
 from wearaudit.data.spreadsheets import safe_csv
 from wearaudit.data.study import Study
@@ -71,7 +71,7 @@ def _files(tables: Collection[SourceTable]) -> list[str]:
     return next((sorted(some) for some in (exact, numbered, last) if len(some) <= _MOST_FILES), ["*"])
 
 
-def _row(file: str, column: Column, study: Study) -> _Written:
+def _row(file: str, column: SourceColumn, study: Study) -> _Written:
     stated = column.stated
     role = column.role
     if role == "measure" and study.attributes is not None and column.name in study.attributes.columns:
@@ -93,7 +93,7 @@ def _row(file: str, column: Column, study: Study) -> _Written:
     )
 
 
-def _known_limits(column: Column, study: Study) -> tuple[float, float] | None:
+def _known_limits(column: SourceColumn, study: Study) -> tuple[float, float] | None:
     """What is possible for a known measure, if the study keeps to it. The study's own extremes are someone's."""
     name = column.name or ""
     limits = LIMITS.get(name)

@@ -12,16 +12,18 @@ from wearaudit.formats.described import periods
 from wearaudit.formats.described.description import Vendor
 from wearaudit.formats.described.owners import JOINER, PERSON, RECORDING
 from wearaudit.formats.described.periods import PERIOD
-from wearaudit.formats.described.rows import END, START, TIME, Rows, in_utc
-from wearaudit.formats.found import Found
-from wearaudit.formats.sheets.sheet import Sheet, Source
+from wearaudit.formats.described.rows import END, START, TIME, VendorRows, in_utc
+from wearaudit.formats.found import FoundData
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.tables import known
 
 # The place of a layout among its vendor's, and the name that goes before its other columns.
-Kind = tuple[int, str]
+TableKind = tuple[int, str]
 
 
-def to_sheets(vendor: Vendor, kinds: dict[Kind, list[Rows]], source: Source, found: Found) -> list[Sheet]:
+def to_sheets(
+    vendor: Vendor, kinds: dict[TableKind, list[VendorRows]], source: SheetSource, found: FoundData
+) -> list[Sheet]:
     """`source` names the export, and its `place` says whose the rows without a person are."""
     everything = [rows for some in kinds.values() for rows in some]
     if not everything:
@@ -54,7 +56,7 @@ def to_sheets(vendor: Vendor, kinds: dict[Kind, list[Rows]], source: Source, fou
 
 
 def _on_the_clock(
-    frame: pl.DataFrame, offsets: pl.DataFrame, vendor: Vendor, source: Source, found: Found
+    frame: pl.DataFrame, offsets: pl.DataFrame, vendor: Vendor, source: SheetSource, found: FoundData
 ) -> pl.DataFrame:
     """The rows with the local times that they lack, by the offsets that the owner's other rows state."""
     lacking = [
@@ -82,7 +84,7 @@ def _on_the_clock(
 
 
 def _by_owner(
-    frame: pl.DataFrame, header: tuple[str, ...], source: Source, step: int | None = None
+    frame: pl.DataFrame, header: tuple[str, ...], source: SheetSource, step: int | None = None
 ) -> Iterator[Sheet]:
     """A sheet of the rows that name their person, and one for each place that the others belong to."""
     measures = [name for name in frame.columns if not name.startswith(" ") and frame[name].count()]
@@ -101,7 +103,7 @@ def _by_owner(
                 else [named[PERSON]]
             )
             columns = dict(zip(header, parts, strict=True)) | named.select(values).to_dict()
-            yield known.to_sheet(Source(source.path), columns, step)
+            yield known.to_sheet(SheetSource(source.path), columns, step)
     for part in frame.partition_by(RECORDING) if RECORDING in frame.columns else [frame]:
         if part.height:
             assert source.place is not None

@@ -9,11 +9,11 @@ from pathlib import Path
 from wearaudit.formats import names
 from wearaudit.formats.described.description import Mark, Vendor
 from wearaudit.formats.devices import decoded
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.sheets import general
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
 @dataclass
@@ -21,10 +21,12 @@ class Export:
     """`place` is the path whose names say whose it is."""
 
     place: Path
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[FileEntry] = field(default_factory=list)
 
 
-def claim(vendor: Vendor, entries: Sequence[Entry], found: Found) -> tuple[list[Export], list[Entry]]:
+def claim(
+    vendor: Vendor, entries: Sequence[FileEntry], found: FoundData
+) -> tuple[list[Export], list[FileEntry]]:
     """The vendor's exports, and the files that are in none of them."""
     marked = {entry for entry in entries if any(_bears(entry, mark) for mark in vendor.marks)}
     if not marked:
@@ -54,7 +56,7 @@ def matches(pattern: str, path: Path) -> re.Match[str] | None:
     return re.search(pattern, path.as_posix().lower())
 
 
-def _bears(entry: Entry, mark: Mark) -> bool:
+def _bears(entry: FileEntry, mark: Mark) -> bool:
     if mark.file and not matches(mark.file, entry.path):
         return False
     if not mark.text:
@@ -65,7 +67,7 @@ def _bears(entry: Entry, mark: Mark) -> bool:
     return not (mark.weak and any(map(names.is_person, re.split(r"[,;\t|\n]", opening))))
 
 
-def _folder(entry: Entry) -> Path:
+def _folder(entry: FileEntry) -> Path:
     return files.absolute(entry.path).parent
 
 
@@ -75,17 +77,17 @@ def _home(vendor: Vendor, folder: Path) -> Path:
     return folder.parents[made[0].count("/") - 1] if made else folder
 
 
-def _owner(vendor: Vendor, entry: Entry) -> str:
+def _owner(vendor: Vendor, entry: FileEntry) -> str:
     """What a user has added to the file's name, as in p01_sleeps.csv."""
     if vendor.folders and _home(vendor, _folder(entry)) != _folder(entry):
         return ""
     stem = files.stem(entry.path.name)
     if vendor.stems:
         stem = re.sub(vendor.stems, "", stem, flags=re.IGNORECASE).strip("_-. ")
-    return decoded.place_of(Entry(Path(f"{stem}.x")), "").name if stem and vendor.alone else stem
+    return decoded.place_of(FileEntry(Path(f"{stem}.x")), "").name if stem and vendor.alone else stem
 
 
-def _beside(vendor: Vendor, entry: Entry, owners: dict[Path, set[str]]) -> tuple[Path, str] | None:
+def _beside(vendor: Vendor, entry: FileEntry, owners: dict[Path, set[str]]) -> tuple[Path, str] | None:
     """The home and owner of the export that a file without a mark belongs to."""
     if vendor.alone or files.is_paperwork(entry.path.name):
         return None
@@ -110,7 +112,7 @@ def _download(vendor: Vendor, home: Path) -> re.Match[str] | None:
     return re.fullmatch(vendor.download, files.without_zip(home.name), re.IGNORECASE)
 
 
-def _places(vendor: Vendor, homes: list[Path], found: Found) -> dict[Path, Path]:
+def _places(vendor: Vendor, homes: list[Path], found: FoundData) -> dict[Path, Path]:
     """A download's name says whose it is only where the folder around it does not."""
     around = {home: home for home in homes}
     for home in homes:

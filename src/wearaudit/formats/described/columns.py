@@ -9,7 +9,7 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
-from wearaudit.formats.described.description import Column
+from wearaudit.formats.described.description import VendorColumn
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Stack
 from wearaudit.formats.tables import values
@@ -98,9 +98,9 @@ class Columns:
         text = self.text(wanted)
         return None if text is None else text.str.contains(rf"(?i)^(?:{pattern})(?:\.0)?$").fill_null(False)
 
-    def measure(self, name: str, source: str | Column) -> pl.Series | None:
+    def measure(self, name: str, source: str | VendorColumn) -> pl.Series | None:
         """A described measure, or None if the table lacks its columns."""
-        column = Column(source) if isinstance(source, str) else source
+        column = VendorColumn(source) if isinstance(source, str) else source
         terms: list[pl.Series] = []
         for term in column.names.split("+"):
             if choices := [self._converted(name, place, column.unit) for place in self.take(term)]:

@@ -12,13 +12,13 @@ from typing import Literal
 from wearaudit.data.study import DAY, IdentifierKind
 from wearaudit.formats.described import loading
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 Combine = Literal["sum", "mean", "min", "max"]
 
 
 @dataclass(frozen=True)
-class Column:
+class VendorColumn:
     """Where a measure comes from. `a + b` is the sum of two columns.
 
     `unit` is the vendor's, unless the header states another. The measure's name says what it is converted
@@ -56,7 +56,7 @@ class Time:
 
 
 @dataclass(frozen=True)
-class Layout:
+class VendorLayout:
     """One kind of table. Where two layouts give a measure for the same period, the earlier one counts.
 
     Which tables: those whose path matches `file` and that have the columns `has` and that of `time`. A
@@ -102,12 +102,12 @@ class Layout:
     prefer: Mapping[str, str] = field(default_factory=dict)
     versions: bool = False
     source: str = ""
-    measures: Mapping[str, str | Column] = field(default_factory=dict)
+    measures: Mapping[str, str | VendorColumn] = field(default_factory=dict)
     by: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
     length: str = ""
     count: str = ""
-    traits: Mapping[str, str | Column] = field(default_factory=dict)
+    traits: Mapping[str, str | VendorColumn] = field(default_factory=dict)
     channels: Mapping[str, str] = field(default_factory=dict)
     ignore: str = ""
     described_only: bool = False
@@ -160,14 +160,14 @@ class Vendor:
 
     name: str
     marks: tuple[Mark, ...]
-    layouts: tuple[Layout, ...]
+    layouts: tuple[VendorLayout, ...]
     others: tuple[Other, ...] = ()
     folders: str = ""
     download: str = ""
     stems: str = ""
     alone: bool = False
     pooled: bool = False
-    load: Callable[[Entry], list[Sheet]] = loading.tables
+    load: Callable[[FileEntry], list[Sheet]] = loading.tables
     translations: Mapping[str, str] = field(default_factory=dict)
     person: str = ""
     recording: str = ""

@@ -11,9 +11,9 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats.sheets import delimited
-from wearaudit.formats.sheets.sheet import Sheet, Source, positional
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource, positional
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import dates
 
 # The name of the table that holds the fields of a file's header, in one row.
@@ -23,14 +23,14 @@ _DEEPEST = 8
 _HEADER_WITHIN = 2**16  # characters
 
 
-def tables(entry: Entry) -> list[Sheet]:
+def tables(entry: FileEntry) -> list[Sheet]:
     """The table of a JSON or text file. There is none if the file has no rows."""
     if entry.path.suffix.lower() == ".json":
         return _json_table(entry)
     return text_table(entry, delimited.text_of(entry))
 
 
-def text_table(entry: Entry, text: str, lines_above: int = 0, name: str | None = None) -> list[Sheet]:
+def text_table(entry: FileEntry, text: str, lines_above: int = 0, name: str | None = None) -> list[Sheet]:
     """The table in a part of a file, with its cells as text."""
     sheets = delimited.read_text(entry.path, text, lambda name: True)
     if not sheets and sum(bool(line.strip(" ,;\t")) for line in text[:4_096].splitlines()) > 1:
@@ -60,11 +60,11 @@ def cells(line: str, separator: str) -> list[str]:
     ]
 
 
-def from_columns(entry: Entry, columns: Mapping[str, pl.Series], name: str | None = None) -> Sheet:
-    return Sheet(Source(entry.path, tab=name), tuple(columns), positional(columns.values()))
+def from_columns(entry: FileEntry, columns: Mapping[str, pl.Series], name: str | None = None) -> Sheet:
+    return Sheet(SheetSource(entry.path, tab=name), tuple(columns), positional(columns.values()))
 
 
-def header_table(entry: Entry, fields: Mapping[str, str]) -> list[Sheet]:
+def header_table(entry: FileEntry, fields: Mapping[str, str]) -> list[Sheet]:
     """The filled fields of a file's header, as a table of one row."""
     filled = {name: pl.Series([value]) for name, value in fields.items() if value}
     return [from_columns(entry, filled, HEADER)] if filled else []
@@ -77,7 +77,7 @@ def with_column(sheet: Sheet, name: str, values: pl.Series | str) -> Sheet:
     return replace(sheet, header=(*sheet.header, name), frame=frame)
 
 
-def evenly_spaced(entry: Entry, start: str, seconds: int, count: int) -> pl.Series:
+def evenly_spaced(entry: FileEntry, start: str, seconds: int, count: int) -> pl.Series:
     """The times of rows that have none, from the start and the epoch that the file's header gives."""
     readings = set(dates.readings(pl.Series([start])).select("dmy", "mdy").row(0)) - {None}
     if len(readings) != 1:
@@ -114,7 +114,7 @@ def flat_columns(records: Iterable[Mapping[str, object]], where: str) -> dict[st
     return {name: to_series([row.get(name) for row in rows]) for name in header}
 
 
-def _json_table(entry: Entry) -> list[Sheet]:
+def _json_table(entry: FileEntry) -> list[Sheet]:
     content = _decode(delimited.text_of(entry), str(entry))
     records = content if isinstance(content, list) else [content]
     if len(records) == 1 and isinstance(records[0], dict) and len(records[0]) == 1:

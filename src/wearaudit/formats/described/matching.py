@@ -8,13 +8,13 @@ from wearaudit.formats.described import claiming, loading
 from wearaudit.formats.described.columns import places_of, split_unit
 from wearaudit.formats.described.description import Vendor
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 # A header is English if it has this many of the first English names. "Date" alone is French as well.
 _TELLING = 2
 
 
-def tables(vendor: Vendor, entry: Entry) -> list[Sheet]:
+def tables(vendor: Vendor, entry: FileEntry) -> list[Sheet]:
     """The file's tables, in the words of the description."""
     sheets = [replace(sheet, header=_in_english(vendor, sheet)) for sheet in vendor.load(entry)]
     return [loading.with_records_unpacked(sheet) for sheet in sheets]

@@ -8,10 +8,10 @@ import polars as pl
 from wearaudit.formats import names
 from wearaudit.formats.described import searching
 from wearaudit.formats.described.columns import Columns, places_of
-from wearaudit.formats.described.description import Layout, Vendor
+from wearaudit.formats.described.description import Vendor, VendorLayout
 from wearaudit.formats.devices import decoded
 from wearaudit.formats.identifiers import finds, rules
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 # The rows of an export are the person's, or else the recording's wearer's, or else its owner's.
 PERSON, RECORDING = " person", " recording"
@@ -22,14 +22,14 @@ _NO_ID = ["", "na", "n/a", "nan", "not extracted", "unknown"]
 
 
 @dataclass(frozen=True)
-class Owners:
+class RowOwners:
     """`PERSON` and `RECORDING`, as far as the table has them, and the header of the person's columns."""
 
     columns: list[pl.Series]
     header: tuple[str, ...]
 
 
-def find(columns: Columns, vendor: Vendor, layout: Layout, given: str | None) -> Owners:
+def find(columns: Columns, vendor: Vendor, layout: VendorLayout, given: str | None) -> RowOwners:
     """`given` is the user's `--person`. A researcher may have added such a column to stack several exports."""
     header = columns.stack.header
     places = _person_places(columns, vendor, layout, given)
@@ -39,14 +39,14 @@ def find(columns: Columns, vendor: Vendor, layout: Layout, given: str | None) ->
     recording = _recordings(columns, vendor)
     named = tuple(header[place] for place in places)
     if recording is None:
-        return Owners([] if person is None else [person], named)
+        return RowOwners([] if person is None else [person], named)
     if person is None:
-        return Owners([recording], named)
+        return RowOwners([recording], named)
     person = _without_stand_ins(person, recording, columns.text(layout.time.column) if layout.time else None)
-    return Owners([person, recording.set(person.is_not_null(), None)], named)
+    return RowOwners([person, recording.set(person.is_not_null(), None)], named)
 
 
-def _person_places(columns: Columns, vendor: Vendor, layout: Layout, given: str | None) -> list[int]:
+def _person_places(columns: Columns, vendor: Vendor, layout: VendorLayout, given: str | None) -> list[int]:
     header = columns.stack.header
     described = places_of(header, vendor.person)
     spoken_for = searching.spoken_for(columns, vendor, layout) - set(described)
@@ -71,7 +71,7 @@ def _recordings(columns: Columns, vendor: Vendor) -> pl.Series | None:
     for stem in stems:
         for kind, value in rules.in_text(stem):
             columns.log.finds.add(kind, finds.HEADER + "recording's name", [value], columns.stack.where)
-    plain = [decoded.place_of(Entry(Path(f"{stem}.x")), "").name for stem in stems]
+    plain = [decoded.place_of(FileEntry(Path(f"{stem}.x")), "").name for stem in stems]
     return text.replace(written, plain).alias(RECORDING)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY, HOUR, MINUTE
-from wearaudit.formats.described.description import Combine, Layout
+from wearaudit.formats.described.description import Combine, VendorLayout
 from wearaudit.formats.described.owners import PERSON, RECORDING
 from wearaudit.formats.described.rows import END, LABEL, PREFERRED, SOURCE, START, TIME, in_utc
 from wearaudit.formats.notes import Log
@@ -24,7 +24,7 @@ def owner_columns(frame: pl.DataFrame) -> list[str]:
 
 
 def to_periods(
-    frame: pl.DataFrame, layout: Layout, combine: Mapping[str, Combine], where: str, log: Log
+    frame: pl.DataFrame, layout: VendorLayout, combine: Mapping[str, Combine], where: str, log: Log
 ) -> tuple[int, pl.DataFrame]:
     """The step, and a row of the owners, `PERIOD` and the measures for each period. All times are local by now."""
     step = layout.step or _epoch(frame[TIME])
@@ -76,7 +76,7 @@ def _highest_first(frame: pl.DataFrame, ranking: list[str]) -> pl.DataFrame:
 
 
 def _summaries(
-    frame: pl.DataFrame, keys: list[str], measures: list[str], layout: Layout, where: str, log: Log
+    frame: pl.DataFrame, keys: list[str], measures: list[str], layout: VendorLayout, where: str, log: Log
 ) -> pl.DataFrame:
     if frame.n_unique(keys) == frame.height:
         return frame.select(*keys, *measures)

@@ -7,20 +7,20 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names, unread_formats
 from wearaudit.formats.described import assembling, claiming, matching, rows, searching, signals
-from wearaudit.formats.described.assembling import Kind
+from wearaudit.formats.described.assembling import TableKind
 from wearaudit.formats.described.columns import Columns
-from wearaudit.formats.described.description import Layout, Other, Vendor
+from wearaudit.formats.described.description import Other, Vendor, VendorLayout
 from wearaudit.formats.described.stamps import UndecidedError
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import finds
-from wearaudit.formats.sheets.sheet import Sheet, Source, stack_alike
-from wearaudit.formats.signals.track import Track
-from wearaudit.formats.storage.entries import HEAD, Entry
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource, stack_alike
+from wearaudit.formats.signals.track import SignalTrack
+from wearaudit.formats.storage.entries import HEAD, FileEntry
 
 _TABLES = r"\.(csv|tsv|txt|json)(\.gz)?$"
 
 
-def find(vendor: Vendor, entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(vendor: Vendor, entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     """Add the vendor's exports among these files to `found`, and return the other files."""
     exports, rest = claiming.claim(vendor, entries, found)
     for export in exports:
@@ -28,9 +28,9 @@ def find(vendor: Vendor, entries: Sequence[Entry], found: Found) -> list[Entry]:
     return rest
 
 
-def _read(vendor: Vendor, export: claiming.Export, found: Found) -> None:
+def _read(vendor: Vendor, export: claiming.Export, found: FoundData) -> None:
     earlier = len(found.tracks)
-    tables: dict[Kind, list[tuple[Entry, Sheet]]] = defaultdict(list)
+    tables: dict[TableKind, list[tuple[FileEntry, Sheet]]] = defaultdict(list)
     empty = []
     for entry in export.entries:
         with found.attempt(vendor.name, entry):
@@ -54,16 +54,16 @@ def _read(vendor: Vendor, export: claiming.Export, found: Found) -> None:
             _lose(
                 f"{{n}} {vendor.name} file(s) with no rows, in an export with no measurements.", entry, found
             )
-    source = Source((dated or export.entries)[0].path, place=export.place)
+    source = SheetSource((dated or export.entries)[0].path, place=export.place)
     found.sheets += assembling.to_sheets(vendor, kinds, source, found)
 
 
-def _kinds(vendor: Vendor, entry: Entry, sheet: Sheet, found: Found) -> list[Kind]:
+def _kinds(vendor: Vendor, entry: FileEntry, sheet: Sheet, found: FoundData) -> list[TableKind]:
     """The layouts that are yet to read a table. One of signals is read at once."""
     found.signal_columns.update(map(names.fold, sheet.header))
     kinds = matching.layouts(vendor, sheet)
     if not kinds:
-        searching.search(Columns(stack_alike([sheet])[0], found.log), vendor, Layout())
+        searching.search(Columns(stack_alike([sheet])[0], found.log), vendor, VendorLayout())
         _lose(f"{{n}} {vendor.name} table(s) of a kind that is not read.", entry, found)
     for layout in (vendor.layouts[place] for place, _ in kinds):
         if layout.channels and not signals.add(vendor, layout, entry, sheet, found):
@@ -71,7 +71,7 @@ def _kinds(vendor: Vendor, entry: Entry, sheet: Sheet, found: Found) -> list[Kin
     return [kind for kind in kinds if not vendor.layouts[kind[0]].channels]
 
 
-def _is_set_aside(vendor: Vendor, entry: Entry, found: Found) -> bool:
+def _is_set_aside(vendor: Vendor, entry: FileEntry, found: FoundData) -> bool:
     """Give a file that is not read as tables its fate, and say whether it is one."""
     if entry.path.suffix.lower() == ".csv" and "\n" not in entry.opening.strip() and entry.size() < HEAD:
         return False  # It has no rows, whatever it would have held.
@@ -84,12 +84,14 @@ def _is_set_aside(vendor: Vendor, entry: Entry, found: Found) -> bool:
     return True
 
 
-def _lose(text: str, entry: Entry, found: Found) -> None:
+def _lose(text: str, entry: FileEntry, found: FoundData) -> None:
     found.log.lose(text, where=[str(entry)])
     found.log.fates.file(entry.path, "unseen", "It is not read.")
 
 
-def _declare_settings(vendor: Vendor, tables: list[rows.Rows], tracks: list[Track], found: Found) -> None:
+def _declare_settings(
+    vendor: Vendor, tables: list[rows.VendorRows], tracks: list[SignalTrack], found: FoundData
+) -> None:
     """A file that gives neither measures nor attributes is an identifier if it holds one, and else harmless."""
     audited, identifying, others = set[Path | None](), set[Path | None](), set[Path | None]()
     for read in tables:
@@ -106,7 +108,7 @@ def _declare_settings(vendor: Vendor, tables: list[rows.Rows], tracks: list[Trac
             )
 
 
-def _declare_other(vendor: Vendor, other: Other, entry: Entry, found: Found) -> None:
+def _declare_other(vendor: Vendor, other: Other, entry: FileEntry, found: FoundData) -> None:
     log, files = found.log, f"{{n}} {vendor.name} file(s) of {other.what}"
     identifying = searching.search_text(entry, log) if claiming.matches(_TABLES, entry.path) else False
     if other.fate == "harmless" and identifying:
@@ -122,7 +124,9 @@ def _declare_other(vendor: Vendor, other: Other, entry: Entry, found: Found) -> 
         log.fates.file(entry.path, "identifier")
 
 
-def _rows(vendor: Vendor, kind: Kind, tables: list[tuple[Entry, Sheet]], found: Found) -> list[rows.Rows]:
+def _rows(
+    vendor: Vendor, kind: TableKind, tables: list[tuple[FileEntry, Sheet]], found: FoundData
+) -> list[rows.VendorRows]:
     """Tables that are alike are read as one. If that fails they are halved, until only the damaged one is lost."""
     layout = vendor.layouts[kind[0]]
     try:

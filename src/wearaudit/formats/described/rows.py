@@ -11,11 +11,11 @@ from wearaudit.data.study import MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.described import owners, searching, stamps
 from wearaudit.formats.described.columns import PART_OF_A_DAY, Columns
-from wearaudit.formats.described.description import Column, Combine, Layout, Vendor
+from wearaudit.formats.described.description import Combine, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.found import Hints
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Source, Stack, factorize
+from wearaudit.formats.sheets.sheet import SheetSource, Stack, factorize
 from wearaudit.formats.tables.rows import are_remarks
 
 # Columns that are no measures begin with a space, as no measure's name does.
@@ -35,7 +35,7 @@ def in_utc(moment: str) -> str:
 
 
 @dataclass(frozen=True)
-class Rows:
+class VendorRows:
     """What one stack of tables holds.
 
     `frame` has the owners, the times in seconds and the measures; it is None for a table of settings.
@@ -49,11 +49,13 @@ class Rows:
     offsets: pl.DataFrame
     traits: pl.DataFrame
     person_header: tuple[str, ...]
-    sources: tuple[Source, ...]
+    sources: tuple[SheetSource, ...]
     identifying: bool
 
 
-def read(stack: Stack, vendor: Vendor, layout: Layout, prefix: str, hints: Hints, log: Log) -> Rows:
+def read(
+    stack: Stack, vendor: Vendor, layout: VendorLayout, prefix: str, hints: Hints, log: Log
+) -> VendorRows:
     """The rows of tables that `layout` describes. `prefix` goes before the names of its other columns."""
     columns = Columns(stack, log)
     moments = {
@@ -73,7 +75,7 @@ def read(stack: Stack, vendor: Vendor, layout: Layout, prefix: str, hints: Hints
     offsets = _offsets(whose.columns, [*instants, *zones])
     attributes = pl.DataFrame([*whose.columns, *traits]) if traits else pl.DataFrame()
     if layout.time is None:
-        return Rows(None, {}, offsets, attributes, whose.header, stack.sources, identifying)
+        return VendorRows(None, {}, offsets, attributes, whose.header, stack.sources, identifying)
 
     combine = {name: _combine(name, layout.measures.get(name)) for name in measures}
     if layout.by:
@@ -88,7 +90,7 @@ def read(stack: Stack, vendor: Vendor, layout: Layout, prefix: str, hints: Hints
     if not (keep & dated).all():
         _note_undated(frame, keep & ~dated, stack, vendor, log)
         frame = frame.filter(keep & dated)
-    return Rows(
+    return VendorRows(
         frame,
         {name: combine[name] for name in measures},
         offsets,
@@ -99,11 +101,13 @@ def read(stack: Stack, vendor: Vendor, layout: Layout, prefix: str, hints: Hints
     )
 
 
-def _is_shifted(layout: Layout) -> bool:
+def _is_shifted(layout: VendorLayout) -> bool:
     return layout.time is not None and layout.time.shift != 0
 
 
-def _described(columns: Columns, layout: Layout, moments: dict[str, stamps.Stamps]) -> dict[str, pl.Series]:
+def _described(
+    columns: Columns, layout: VendorLayout, moments: dict[str, stamps.Stamps]
+) -> dict[str, pl.Series]:
     found = {name: columns.measure(name, source) for name, source in layout.measures.items()}
     measures = {name: column for name, column in found.items() if column is not None}
     parts = [name for name in measures if getattr(layout.measures[name], "unit", "") == PART_OF_A_DAY]
@@ -119,7 +123,7 @@ def _described(columns: Columns, layout: Layout, moments: dict[str, stamps.Stamp
     return measures
 
 
-def _traits(columns: Columns, layout: Layout) -> list[pl.Series]:
+def _traits(columns: Columns, layout: VendorLayout) -> list[pl.Series]:
     traits = []
     for name, source in layout.traits.items():
         column = columns.measure(name, source)
@@ -133,7 +137,7 @@ def _traits(columns: Columns, layout: Layout) -> list[pl.Series]:
     return [trait for trait in traits if trait.count()]
 
 
-def _kept(columns: Columns, layout: Layout) -> pl.Series:
+def _kept(columns: Columns, layout: VendorLayout) -> pl.Series:
     keep = pl.repeat(True, len(columns.stack.origin), eager=True)
     for name, pattern in layout.only.items():
         if (wanted := columns.match(name, pattern)) is not None:
@@ -146,7 +150,7 @@ def _kept(columns: Columns, layout: Layout) -> pl.Series:
     return keep
 
 
-def _keys(columns: Columns, layout: Layout) -> list[pl.Series]:
+def _keys(columns: Columns, layout: VendorLayout) -> list[pl.Series]:
     """What tells apart the rows of one period. These columns are still searched for identifiers."""
     searched = set(columns.used)
     keys = {SOURCE: columns.text(layout.source)}
@@ -172,8 +176,8 @@ def _offsets(whose: list[pl.Series], moments: list[stamps.Stamps]) -> pl.DataFra
     return pl.concat(changes) if changes else pl.DataFrame()
 
 
-def _combine(name: str, source: str | Column | None) -> Combine:
-    if isinstance(source, Column) and source.combine:
+def _combine(name: str, source: str | VendorColumn | None) -> Combine:
+    if isinstance(source, VendorColumn) and source.combine:
         return source.combine
     words = set(names.words(name))
     if words & {"max", "highest"}:
@@ -184,7 +188,7 @@ def _combine(name: str, source: str | Column | None) -> Combine:
 
 
 def _by_label(
-    columns: Columns, layout: Layout, measures: dict[str, pl.Series], combine: dict[str, Combine]
+    columns: Columns, layout: VendorLayout, measures: dict[str, pl.Series], combine: dict[str, Combine]
 ) -> tuple[dict[str, pl.Series], dict[str, Combine]]:
     """The measures, with one for each label in place of those whose names hold a `{}`."""
     text = columns.text(layout.by)

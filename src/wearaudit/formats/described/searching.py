@@ -7,25 +7,25 @@ from wearaudit.data.study import IdentifierKind
 from wearaudit.formats import names
 from wearaudit.formats.described import loading
 from wearaudit.formats.described.columns import Columns
-from wearaudit.formats.described.description import Layout, Vendor
+from wearaudit.formats.described.description import Vendor, VendorLayout
 from wearaudit.formats.identifiers import columns as identifiers
 from wearaudit.formats.identifiers import fields, finds, rules
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Stack
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 # Enough cells to tell whether a column holds lists.
 _GLANCE = 20
 
 
-def spoken_for(columns: Columns, vendor: Vendor, layout: Layout) -> set[int]:
+def spoken_for(columns: Columns, vendor: Vendor, layout: VendorLayout) -> set[int]:
     """The columns that the description calls identifiers or ignores, which cannot be the person's."""
     patterns = (*vendor.identifiers, vendor.ignore, layout.ignore)
     return {place for wanted in patterns for place in columns.fields(wanted)}
 
 
-def search(columns: Columns, vendor: Vendor, layout: Layout) -> bool:
+def search(columns: Columns, vendor: Vendor, layout: VendorLayout) -> bool:
     """Take the identifiers, bookkeeping and series out of the columns that are left. Were there identifiers?"""
     stack, log = columns.stack, Log()
     fields.in_titles(stack.like.titles, stack.where[0], log)
@@ -56,7 +56,7 @@ def search(columns: Columns, vendor: Vendor, layout: Layout) -> bool:
     return bool(log.finds.fields())
 
 
-def search_text(entry: Entry, log: Log) -> bool:
+def search_text(entry: FileEntry, log: Log) -> bool:
     """Report the e-mail addresses in a file that is not read as a table. Were there any?"""
     text = delimited.text_of(entry)
     addresses = pl.Series([text]).str.extract_all(rules.EMAIL)[0] if "@" in text else []

@@ -8,16 +8,16 @@ import polars as pl
 
 from wearaudit.formats.described import matching, owners, searching, stamps
 from wearaudit.formats.described.columns import Columns
-from wearaudit.formats.described.description import Layout, Vendor
-from wearaudit.formats.found import Found
+from wearaudit.formats.described.description import Vendor, VendorLayout
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet, positional, stack_alike
 from wearaudit.formats.signals import signal_table
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import dates
 
 
-def add(vendor: Vendor, layout: Layout, entry: Entry, sheet: Sheet, found: Found) -> bool:
+def add(vendor: Vendor, layout: VendorLayout, entry: FileEntry, sheet: Sheet, found: FoundData) -> bool:
     """Add the table's tracks, and say whether it has any. One with few or slow rows has none."""
     plain = _plain(vendor, layout, sheet, found.log)
     again = partial(_load, vendor, layout, entry.light(), sheet.source.tab)
@@ -26,12 +26,12 @@ def add(vendor: Vendor, layout: Layout, entry: Entry, sheet: Sheet, found: Found
     return bool(tracks)
 
 
-def _load(vendor: Vendor, layout: Layout, entry: Entry, tab: str | None) -> Sheet:
+def _load(vendor: Vendor, layout: VendorLayout, entry: FileEntry, tab: str | None) -> Sheet:
     sheet = next(sheet for sheet in matching.tables(vendor, entry) if sheet.source.tab == tab)
     return _plain(vendor, layout, sheet, Log())
 
 
-def _plain(vendor: Vendor, layout: Layout, sheet: Sheet, log: Log) -> Sheet:
+def _plain(vendor: Vendor, layout: VendorLayout, sheet: Sheet, log: Log) -> Sheet:
     """The table with only a person, a time and channels, under the names that need no description."""
     assert layout.time is not None
     columns = Columns(stack_alike([sheet])[0], log)

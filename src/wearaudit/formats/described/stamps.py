@@ -119,7 +119,7 @@ def _any_spelling(stack: Stack, name: str, parts: list[pl.Series], order: str | 
     return np.where(instants == times.NO_TIME, np.nan, instants / dates.SECOND)
 
 
-def _closest_together(found: times.Times) -> set[str]:
+def _closest_together(found: times.RowTimes) -> set[str]:
     spreads = {
         order: int(np.ptp(found.readings[order][found.readings[order] != times.NO_TIME]))
         for order in {order for fits in found.fits for order in fits}

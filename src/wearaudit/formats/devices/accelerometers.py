@@ -12,7 +12,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import grid
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 
 # actfast gives rotation in degrees a second. The thermometer is inside the case, not on the skin.
@@ -24,7 +24,7 @@ _CHANNELS = {
 }
 
 
-def read(entry: Entry, log: Log) -> tuple[dict[str, Signal], dict[str, dict[str, str]]]:
+def read(entry: FileEntry, log: Log) -> tuple[dict[str, Signal], dict[str, dict[str, str]]]:
     """The signals on the device's own clock, and the sections of the header."""
     actfast = library("actfast", entry)
     with _on_disk(entry) as path:
@@ -49,7 +49,7 @@ def read(entry: Entry, log: Log) -> tuple[dict[str, Signal], dict[str, dict[str,
 
 
 @contextmanager
-def _on_disk(entry: Entry) -> Iterator[Path]:
+def _on_disk(entry: FileEntry) -> Iterator[Path]:
     """actfast takes only a path, so a zip's member is copied to a folder that only the user can read."""
     with entry.open() as stream:
         if not entry.members:

@@ -14,26 +14,26 @@ from numpy.typing import NDArray
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import Signal
 from wearaudit.formats.devices import decoded
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import grid
-from wearaudit.formats.storage.entries import Entry, members
+from wearaudit.formats.storage.entries import FileEntry, members
 from wearaudit.formats.storage.text import decode
 
-_Records = dict[int, list[tuple[int, bytes]]]
+_LogRecords = dict[int, list[tuple[int, bytes]]]
 # A separator, the type, the second and the payload's length. The payload and a checksum follow.
 _RECORD = struct.Struct("<BBIH")
 _SEPARATOR, _PACKED, _METADATA, _ACTIVITY = 0x1E, 0x00, 0x06, 0x1A
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     return decoded.find(
         entries, found, "ActiGraph", lambda entry: entry.path.suffix.lower() == ".gt3x", _decode
     )
 
 
-def _decode(entry: Entry, log: Log) -> decoded.Decoded:
+def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
     parts = {part.path.name: part for part in members(entry)}
     if not {"info.txt", "log.bin"} <= set(parts):
         raise InputError(
@@ -55,9 +55,9 @@ def _decode(entry: Entry, log: Log) -> decoded.Decoded:
     return decoded.Decoded(signals, header.get("Serial Number", ""), decoded.traits(header))
 
 
-def _records(data: bytes) -> tuple[_Records, bool]:
+def _records(data: bytes) -> tuple[_LogRecords, bool]:
     """The second and payload of the records that matter, by type, and whether any is damaged."""
-    found: _Records = {_PACKED: [], _METADATA: [], _ACTIVITY: []}
+    found: _LogRecords = {_PACKED: [], _METADATA: [], _ACTIVITY: []}
     # With this, the XOR of any stretch takes two look-ups. That of a whole record is 0xFF.
     running = np.bitwise_xor.accumulate(np.frombuffer(b"\0" + data, np.uint8)).data
     at, damaged = 0, False
@@ -75,7 +75,7 @@ def _records(data: bytes) -> tuple[_Records, bool]:
     return found, damaged or bool(data[at:].strip(b"\0"))
 
 
-def _acceleration(records: _Records, header: dict[str, str], entry: Entry) -> dict[str, Signal]:
+def _acceleration(records: _LogRecords, header: dict[str, str], entry: FileEntry) -> dict[str, Signal]:
     """A device in idle sleep writes nothing, and those seconds are missing."""
     try:
         rate, scale = int(header["Sample Rate"]), float(header["Acceleration Scale"].replace(",", "."))

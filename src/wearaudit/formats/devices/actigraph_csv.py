@@ -14,14 +14,14 @@ from wearaudit.data.recording import Signal
 from wearaudit.data.study import DAY, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.devices import decoded
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import delimited, general
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.signals.stray_text import without_stray_text
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import dates, known
 
 _MARK = re.compile(r"Created By Acti[Gg]raph", re.IGNORECASE)
@@ -39,10 +39,10 @@ _NAMES = {f"axis{i}": f"axis{i}_counts" for i in (1, 2, 3)} | {
 
 
 @dataclass(frozen=True)
-class _File:
+class _ActiLifeFile:
     """`epoch` is 0 for raw acceleration. `seconds` is each row's time on the wearer's clock."""
 
-    cells: known.Cells
+    cells: known.KnownColumns
     seconds: Floats
     used: list[str]
     epoch: int
@@ -50,7 +50,7 @@ class _File:
     serial: str
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     rest = []
     for entry in entries:
         opening = general.opening(entry)
@@ -65,7 +65,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     return rest
 
 
-def _counts(entry: Entry, found: Found) -> Sheet:
+def _counts(entry: FileEntry, found: FoundData) -> Sheet:
     file = _read(entry, found.hints.order, found.log)
     cells = file.cells
     keys = cells.others(file.used)
@@ -78,7 +78,7 @@ def _counts(entry: Entry, found: Found) -> Sheet:
     return known.to_sheet(source, {"time": known.as_time(file.seconds), **named}, step)
 
 
-def _decode(order: str | None, entry: Entry, log: Log) -> decoded.Decoded:
+def _decode(order: str | None, entry: FileEntry, log: Log) -> decoded.Decoded:
     file = _read(entry, order, log)
     axes = {
         axis[1]: key
@@ -98,7 +98,7 @@ def _decode(order: str | None, entry: Entry, log: Log) -> decoded.Decoded:
     return decoded.Decoded({"acc": signal} if signal else {}, file.serial)
 
 
-def _field(header: str, name: str, pattern: str, entry: Entry) -> str:
+def _field(header: str, name: str, pattern: str, entry: FileEntry) -> str:
     if not (found := re.search(rf'{name}[ :=",;\t]*({pattern})', header)):
         raise InputError(
             f"{entry} has no readable {name.replace(chr(92), '')!r} in its header. Export it again."
@@ -106,14 +106,14 @@ def _field(header: str, name: str, pattern: str, entry: Entry) -> str:
     return found[1]
 
 
-def _epoch(header: str, entry: Entry) -> int:
+def _epoch(header: str, entry: FileEntry) -> int:
     hours, minutes, seconds = map(
         int, _field(header, r"Epoch Period \(hh:mm:ss\)", r"\d\d?:\d\d:\d\d", entry).split(":")
     )
     return (hours * 60 + minutes) * 60 + seconds
 
 
-def _read(entry: Entry, order: str | None, log: Log) -> _File:
+def _read(entry: FileEntry, order: str | None, log: Log) -> _ActiLifeFile:
     text = delimited.text_of(entry)
     rule = _RULE.search(text, 0, 2**13)
     if not rule:
@@ -146,19 +146,21 @@ def _read(entry: Entry, order: str | None, log: Log) -> _File:
         sheet = replace(sheet, frame=sheet.frame.with_columns(axis))
     order, start = _start(header, order, entry, log)
     if used:
-        cells = known.Cells(sheet, log, used[0], order)
+        cells = known.KnownColumns(sheet, log, used[0], order)
         seconds = cells.seconds
     else:
         # ActiLife writes every epoch, so a row with no digit was added later and stands for no time.
         keep = sheet.frame.select(
             pl.any_horizontal(pl.all().str.contains(r"\d").fill_null(False))
         ).to_series()
-        cells = known.Cells(replace(sheet, frame=sheet.frame.filter(keep), rows=np.flatnonzero(keep)), log)
+        cells = known.KnownColumns(
+            replace(sheet, frame=sheet.frame.filter(keep), rows=np.flatnonzero(keep)), log
+        )
         seconds = start + np.arange(int(keep.sum())) * (epoch or 1 / rate)
-    return _File(cells, seconds, used, epoch, rate, serial[1] if serial else "")
+    return _ActiLifeFile(cells, seconds, used, epoch, rate, serial[1] if serial else "")
 
 
-def _names(row: str, header: str, epoch: int, entry: Entry) -> str:
+def _names(row: str, header: str, epoch: int, entry: FileEntry) -> str:
     """The row of names that the file lacks."""
     separator = next((separator for separator in ";\t|" if separator in row), ",")
     stamps = [cell for cell in row.split(separator)[:2] if re.search(r"\d[-/:.]\d+[-/:.]\d", cell)]
@@ -174,7 +176,7 @@ def _names(row: str, header: str, epoch: int, entry: Entry) -> str:
     return separator.join(columns + [""] * (len(columns) < 2))
 
 
-def _start(header: str, given: str | None, entry: Entry, log: Log) -> tuple[str, float]:
+def _start(header: str, given: str | None, entry: FileEntry, log: Log) -> tuple[str, float]:
     """The order of dates and the first row's time. The declared order counts only if the header's dates fit it."""
     clock = _field(header, "Start Time", r"\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?", entry)
     written = re.findall(r'(?:Start|Download) Date[ :",;\t]*(\d+[-/.]\w+[-/.]\d+)', header)

@@ -5,10 +5,10 @@ from urllib.parse import parse_qsl
 
 from wearaudit.data.study import IdentifierKind
 from wearaudit.formats.devices import accelerometers, decoded
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _IDENTIFIERS: dict[str, tuple[str, IdentifierKind]] = {
     "_sc": ("subject code", "subject field"),
@@ -18,11 +18,11 @@ _IDENTIFIERS: dict[str, tuple[str, IdentifierKind]] = {
 _TRAITS = {"_se": "sex", "_h": "height", "_w": "weight", "_ha": "handedness code"}
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     return decoded.find(entries, found, "Axivity", lambda entry: entry.path.suffix.lower() == ".cwa", _decode)
 
 
-def _decode(entry: Entry, log: Log) -> decoded.Decoded:
+def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
     signals, header = accelerometers.read(entry, log)
     serial = header.get("device", {}).get("device_id", "")
     fields.in_field("device id", serial, str(entry), log, "device serial")

@@ -10,13 +10,13 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import Signal
 from wearaudit.formats import names
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import channels
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables.attributes import Traits
 
 # What devices' software adds to the name that the user gave.
@@ -35,12 +35,16 @@ class Decoded:
     utc: bool = False
 
 
-Decoder = Callable[[Entry, Log], Decoded]
+Decoder = Callable[[FileEntry, Log], Decoded]
 
 
 def find(
-    entries: Sequence[Entry], found: Found, what: str, is_ours: Callable[[Entry], bool], decode: Decoder
-) -> list[Entry]:
+    entries: Sequence[FileEntry],
+    found: FoundData,
+    what: str,
+    is_ours: Callable[[FileEntry], bool],
+    decode: Decoder,
+) -> list[FileEntry]:
     """Decode each file once to check and describe it. Its samples are not kept, but decoded again on use."""
     rest = []
     for entry in entries:
@@ -52,13 +56,13 @@ def find(
     return rest
 
 
-def add(entry: Entry, decode: Decoder, found: Found, place: Path | None = None) -> None:
+def add(entry: FileEntry, decode: Decoder, found: FoundData, place: Path | None = None) -> None:
     decoded = decode(entry, found.log)
     signals = decoded.signals
     if not signals:
         raise InputError(f"{entry} holds no samples. Download it from the device again.")
     found.tracks.append(
-        Track(
+        SignalTrack(
             place=place or place_of(entry, decoded.serial),
             files=(entry.path,),
             start=min(signal.start for signal in signals.values()),
@@ -78,7 +82,7 @@ def digest(signals: Mapping[str, Signal]) -> int:
     return sum(zlib.crc32(signal.values[:100_000].tobytes()) for signal in signals.values())
 
 
-def place_of(entry: Entry, serial: str) -> Path:
+def place_of(entry: FileEntry, serial: str) -> Path:
     """The file's path without what the software added. A serial stays only where it is the whole name."""
     stem = files.stem(entry.path.name)
     name = _ADDED.sub("", stem) or stem
@@ -105,7 +109,7 @@ def traits(header: Mapping[str, object]) -> Traits:
     return {name: value for name, value in result.items() if value}
 
 
-def _load(decode: Decoder, entry: Entry) -> dict[str, Signal]:
+def _load(decode: Decoder, entry: FileEntry) -> dict[str, Signal]:
     try:
         signals = decode(entry, Log()).signals
     except InputError:  # The file has changed since it was first read.

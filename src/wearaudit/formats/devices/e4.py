@@ -20,13 +20,13 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.data.study import DAY, MINUTE
 from wearaudit.formats import names
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.signals.stray_text import MOST_UNREADABLE
-from wearaudit.formats.signals.track import Track
-from wearaudit.formats.storage.entries import HEAD, Entry
+from wearaudit.formats.signals.track import SignalTrack
+from wearaudit.formats.storage.entries import HEAD, FileEntry
 from wearaudit.formats.storage.text import decode
 from wearaudit.formats.tables import dates
 
@@ -41,10 +41,10 @@ _CLOCK = re.compile(r"\d[ T]\d\d?:\d\d")
 
 
 @dataclass(frozen=True)
-class _File:
+class _ChannelFile:
     """One channel's header. `skip` counts its lines; `rate` is 0 for beats, which come when they come."""
 
-    entry: Entry
+    entry: FileEntry
     channel: str
     start: float
     rate: float
@@ -54,7 +54,7 @@ class _File:
     unix: bool
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     folders = defaultdict(list)
     for entry in entries:
         folders[entry.path.parent].append(entry)
@@ -66,7 +66,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     return rest
 
 
-def _in_folder(folder: Sequence[Entry], log: Log) -> tuple[list[Track], list[Entry]]:
+def _in_folder(folder: Sequence[FileEntry], log: Log) -> tuple[list[SignalTrack], list[FileEntry]]:
     """The recordings among the files of one folder, and the files that belong to none."""
     named = {e: channels.named_by(e.path.name) for e in folder if e.path.suffix.lower() == ".csv"}
     heads = {entry: _lines(entry.head()) for entry, kind in named.items() if kind in (*_WIDTHS, "tags")}
@@ -74,7 +74,7 @@ def _in_folder(folder: Sequence[Entry], log: Log) -> tuple[list[Track], list[Ent
         return [], list(folder)
     # Beside E4 files, one of the same name is damaged rather than foreign, unless it names its columns.
     ours = {entry: lines for entry, lines in heads.items() if not _names_columns(lines)}
-    places: dict[Path, dict[str, _File]] = defaultdict(dict)
+    places: dict[Path, dict[str, _ChannelFile]] = defaultdict(dict)
     tags: dict[Path, list[float]] = defaultdict(list)
     for entry, lines in ours.items():
         place, channel = channels.place_of(entry.path), str(named[entry])
@@ -159,7 +159,7 @@ def _names_columns(lines: list[str]) -> bool:
     return any(len(row) > 1 and any(names.is_time(channels.split_unit(c)[0]) for c in row) for row in rows)
 
 
-def _header(entry: Entry, channel: str, lines: list[str]) -> _File | str:
+def _header(entry: FileEntry, channel: str, lines: list[str]) -> _ChannelFile | str:
     """The file's header, or what is wrong with it."""
     filled, width, rows = _header_rows(lines), _WIDTHS[channel], 1 if channel == "ibi" else 2
     if not filled:
@@ -182,7 +182,7 @@ def _header(entry: Entry, channel: str, lines: list[str]) -> _File | str:
         return "whose rows are not the numbers expected"
     samples = (len(filled) - rows) * max(entry.size() / HEAD, 1)
     unix = _UNIX.fullmatch(first[0]) is not None
-    return _File(entry, channel, start, rate, filled[rows], separator, samples / (rate or 1), unix)
+    return _ChannelFile(entry, channel, start, rate, filled[rows], separator, samples / (rate or 1), unix)
 
 
 def _is_sample(cell: str) -> bool:
@@ -196,14 +196,14 @@ def _number(cell: str) -> float:
         return float("nan")
 
 
-def _tags(entry: Entry, log: Log) -> list[float]:
+def _tags(entry: FileEntry, log: Log) -> list[float]:
     lines = decode(entry.read()).splitlines()
     found = [_instant("".join(_cells(lines[i], _separator(lines[i]), 1)[:1])) for i in _filled(lines)]
     log.add("left out", "{n} event tag(s) that are not a time.", n=found.count(None), where=[str(entry)])
     return [tag for tag in found if tag is not None]
 
 
-def _track(place: Path, found: list[_File], tags: list[float], log: Log) -> Track:
+def _track(place: Path, found: list[_ChannelFile], tags: list[float], log: Log) -> SignalTrack:
     sampled = [file for file in found if file.rate] or found
     usual = median_low(file.start for file in sampled)
     for i, file in enumerate(found):
@@ -218,7 +218,7 @@ def _track(place: Path, found: list[_File], tags: list[float], log: Log) -> Trac
             log.add("chosen", text, columns=[file.channel], where=[str(file.entry)])
     sampled = [file for file in found if file.rate] or found
     start = min(file.start for file in sampled)
-    return Track(
+    return SignalTrack(
         place=place,
         files=tuple(file.entry.path for file in found),
         start=start,
@@ -231,7 +231,7 @@ def _track(place: Path, found: list[_File], tags: list[float], log: Log) -> Trac
     )
 
 
-def _is_adrift(file: _File, usual: float) -> bool:
+def _is_adrift(file: _ChannelFile, usual: float) -> bool:
     """Whether a file's start cannot be right. Beats may count from any origin, so the first beat decides."""
     if file.rate or abs(file.start - usual) <= MINUTE:
         return abs(file.start - usual) > DAY
@@ -240,7 +240,7 @@ def _is_adrift(file: _File, usual: float) -> bool:
     return not -MINUTE <= file.start + offset - usual <= DAY and abs(offset) <= DAY
 
 
-def _load(found: tuple[_File, ...]) -> dict[str, Signal]:
+def _load(found: tuple[_ChannelFile, ...]) -> dict[str, Signal]:
     signals: dict[str, Signal] = {}
     # Beats come last, since the other channels say how long the recording is.
     for file in sorted(found, key=lambda file: not file.rate):
@@ -255,7 +255,7 @@ def _load(found: tuple[_File, ...]) -> dict[str, Signal]:
     return {name: signals[name] for name in channels.ordered(signals)}
 
 
-def _values(file: _File) -> Floats | None:
+def _values(file: _ChannelFile) -> Floats | None:
     """Samples x columns, or None if the file is damaged."""
     try:
         data = file.entry.read()
@@ -276,7 +276,7 @@ def _values(file: _File) -> Floats | None:
     return values
 
 
-def _parse_strictly(data: bytes, file: _File) -> pl.DataFrame | None:
+def _parse_strictly(data: bytes, file: _ChannelFile) -> pl.DataFrame | None:
     """The rows, if each is plain numbers, as the device writes them."""
     schema = {str(column): pl.Float64 for column in range(_WIDTHS[file.channel])}
     try:
@@ -288,7 +288,7 @@ def _parse_strictly(data: bytes, file: _File) -> pl.DataFrame | None:
     return None if frame.is_empty() or any(column.has_nulls() for column in frame) else frame
 
 
-def _parse_loosely(data: bytes, file: _File) -> pl.DataFrame:
+def _parse_loosely(data: bytes, file: _ChannelFile) -> pl.DataFrame:
     """Copes with quotes, padding, decimal commas and a cut last row. An unreadable row keeps its place."""
     width = _WIDTHS[file.channel]
     lines = pl.Series(decode(data).splitlines()[file.skip :], dtype=pl.String)

@@ -13,24 +13,24 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.formats import names
 from wearaudit.formats.devices import decoded
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import channels, signal_columns
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 
 _PLUS = re.compile(r"(\S+) ([MFX]) (X|\d\d-[A-Za-z]{3}-\d{4}) (\S+)(.*)")
 _SERIAL = re.compile(r"(?:SER|SN|serial)[=:]([A-Za-z0-9-]+)", re.IGNORECASE)
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     return decoded.find(
         entries, found, "EDF", lambda entry: entry.path.suffix.lower() in (".edf", ".bdf"), _decode
     )
 
 
-def _decode(entry: Entry, log: Log) -> decoded.Decoded:
+def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
     edfio, data, where = library("edfio", entry), entry.read(), str(entry)
     if not data.startswith((b"0 ", b"\xffBIOSEMI")):
         raise InputError(f"{entry} {'is not an EDF file' if data else 'is empty'}. Export it again.")

@@ -16,13 +16,13 @@ from wearaudit.data.study import DAY, MINUTE
 from wearaudit.formats import clock
 from wearaudit.formats.clock import Zone
 from wearaudit.formats.devices import decoded, embraceplus_avro
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.sheets import general
 from wearaudit.formats.signals import channels, grid
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import known
 
 Enrolled = tuple[str, ...]
@@ -36,17 +36,17 @@ _NAMES = {
 
 
 @dataclass
-class _Wearer:
+class _Participant:
     """Each of `parts` is one session's track, with its file and its place there."""
 
-    parts: list[tuple[Track, Entry, int]] = field(default_factory=list)
-    minutes: list[tuple[known.Cells, np.ndarray]] = field(default_factory=list)
+    parts: list[tuple[SignalTrack, FileEntry, int]] = field(default_factory=list)
+    minutes: list[tuple[known.KnownColumns, np.ndarray]] = field(default_factory=list)
     offsets: list[tuple[int, Zone]] = field(default_factory=list)
     zones: list[tuple[int, Zone]] = field(default_factory=list)
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
-    wearers: dict[Enrolled, _Wearer] = defaultdict(_Wearer)
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
+    wearers: dict[Enrolled, _Participant] = defaultdict(_Participant)
     rest = []
     for entry in entries:
         if entry.path.suffix.lower() == ".avro":
@@ -67,13 +67,13 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     return rest
 
 
-def _read_avro(entry: Entry, wearers: dict[Enrolled, _Wearer], found: Found) -> None:
+def _read_avro(entry: FileEntry, wearers: dict[Enrolled, _Participant], found: FoundData) -> None:
     for number, session in enumerate(embraceplus_avro.read(entry)):
         fields.in_field("deviceSn", session.serial, str(entry), found.log, "device serial")
         fields.in_field("participantID", session.enrolled[-1], str(entry), found.log, "subject field")
         signals = list(session.signals.values())
         beats = ["ibi"] * bool(embraceplus_avro.intervals(session.peaks, signals))
-        track = Track(
+        track = SignalTrack(
             place=files.absolute(entry.path).parent,
             files=(entry.path,),
             start=min(signal.start for signal in signals),
@@ -92,12 +92,12 @@ def _enrolled(full_id: str) -> Enrolled:
     return tuple(full_id.strip().split("-")[-3:])
 
 
-def _read_minutes(entry: Entry, wearers: dict[Enrolled, _Wearer], found: Found) -> None:
+def _read_minutes(entry: FileEntry, wearers: dict[Enrolled, _Participant], found: FoundData) -> None:
     sheet = general.read_table(entry)
     # A spreadsheet rounds the Unix time, but leaves the other one whole.
-    whole = known.Cells(sheet, found.log).text("timestampunix").str.contains(r"^\d{13}$").any()
+    whole = known.KnownColumns(sheet, found.log).text("timestampunix").str.contains(r"^\d{13}$").any()
     time = "timestampunix" if whole or not general.mentions(entry, "timestampiso") else "timestampiso"
-    cells = known.Cells(sheet, found.log, time, found.hints.order)
+    cells = known.KnownColumns(sheet, found.log, time, found.hints.order)
     ids = cells.text(_ID).forward_fill().backward_fill()
     if ids.null_count():
         raise InputError(f"{entry} has no participant_full_id. Download it again.")
@@ -106,9 +106,9 @@ def _read_minutes(entry: Entry, wearers: dict[Enrolled, _Wearer], found: Found) 
         wearers[_enrolled(full_id)].minutes.append((cells, (ids == full_id).to_numpy()))
 
 
-def _read_metadata(entry: Entry, wearers: dict[Enrolled, _Wearer], found: Found) -> None:
+def _read_metadata(entry: FileEntry, wearers: dict[Enrolled, _Participant], found: FoundData) -> None:
     sheet = general.read_table(entry)
-    cells = known.Cells(sheet, found.log)
+    cells = known.KnownColumns(sheet, found.log)
     time = next((key for key in ("timestampunix", "timestampiso") if key in cells), None)
     since = np.nan_to_num(cells.times(time)) if time else np.zeros(sheet.frame.height)
     own = files.stem(entry.path.name).removesuffix("_metadata")
@@ -118,7 +118,7 @@ def _read_metadata(entry: Entry, wearers: dict[Enrolled, _Wearer], found: Found)
         wearers[_enrolled(full_id)].zones.append((int(instant), zone))
 
 
-def _add(wearer: _Wearer, person: str, found: Found) -> None:
+def _add(wearer: _Participant, person: str, found: FoundData) -> None:
     if not wearer.parts and not wearer.minutes:
         return
     # An offset of 0 throughout may mean that none was set.
@@ -156,9 +156,11 @@ def _add(wearer: _Wearer, person: str, found: Found) -> None:
         )
 
 
-def _runs(parts: list[tuple[Track, Entry, int]], local: clock.Clock) -> list[list[tuple[Track, Entry, int]]]:
+def _runs(
+    parts: list[tuple[SignalTrack, FileEntry, int]], local: clock.Clock
+) -> list[list[tuple[SignalTrack, FileEntry, int]]]:
     """Files that follow on from one another within a day, so that a recording fits in memory."""
-    runs: list[list[tuple[Track, Entry, int]]] = []
+    runs: list[list[tuple[SignalTrack, FileEntry, int]]] = []
     day, stop = None, -np.inf
     for part in sorted(parts, key=lambda part: (part[0].start, part[0].files)):
         track, before = part[0], day

@@ -12,7 +12,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 
 _STREAMS = {
@@ -41,7 +41,7 @@ class Session:
     tags: tuple[float, ...]
 
 
-def read(entry: Entry) -> list[Session]:
+def read(entry: FileEntry) -> list[Session]:
     fastavro, data = library("fastavro", entry), entry.read()
     if not data.startswith(b"Obj\x01"):
         raise InputError(f"{entry} {'is not an Avro file' if data else 'is empty'}. Download it again.")
@@ -79,7 +79,7 @@ def _check_expansion(fastavro: Any, name: str, data: bytes) -> None:
         stream.seek(16, io.SEEK_CUR)
 
 
-def load(parts: Iterable[tuple[Entry, int]]) -> dict[str, Signal]:
+def load(parts: Iterable[tuple[FileEntry, int]]) -> dict[str, Signal]:
     """The signals of these sessions, each a file and a place in it, joined by their times."""
     try:
         sessions = [read(entry)[number] for entry, number in parts]

@@ -13,14 +13,14 @@ from wearaudit.data.recording import UNITS, Signal
 from wearaudit.data.study import MINUTE
 from wearaudit.formats import clock, names
 from wearaudit.formats.devices import decoded
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import general
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.sheets.sheet import SheetSource
 from wearaudit.formats.signals import grid
 from wearaudit.formats.signals.stray_text import without_stray_text
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import known
 
 _SIGNALS, _FEATURES, _AGGREGATES, _EVENTS, _SENSORS = 2, 4, 5, 6, 16
@@ -36,7 +36,7 @@ _SENSOR_RATE = 51.2
 _KIND = re.compile(r"CsvData_[a-z_]+?(?=_EV-|$)", re.IGNORECASE)
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     rest = []
     for entry in entries:
         if not general.mentions(entry, "streamtype", "tag", "count"):
@@ -49,7 +49,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
             if kinds & {_SIGNALS, _FEATURES, _SENSORS}:
                 decoded.add(entry, _decode, found, place)
             if _AGGREGATES in kinds:
-                _add_minutes(rows.filter(stream=_AGGREGATES), Source(entry.path, place=place), found)
+                _add_minutes(rows.filter(stream=_AGGREGATES), SheetSource(entry.path, place=place), found)
             if kinds == {_EVENTS}:
                 found.log.harmless("{n} Everion log(s) of the device's own state.", entry.path)
             if kinds - {_SIGNALS, _FEATURES, _SENSORS, _AGGREGATES, _EVENTS}:
@@ -58,7 +58,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     return rest
 
 
-def _rows(entry: Entry, log: Log) -> pl.DataFrame:
+def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
     """Each sample once, in order of time. A value's second number, its quality, is dropped."""
     sheet = general.read_table(entry)
     for i, name in enumerate(sheet.header):
@@ -66,7 +66,7 @@ def _rows(entry: Entry, log: Log) -> pl.DataFrame:
             first = sheet.frame.to_series(i).cast(pl.String).str.replace(";.*", "")
             first = without_stray_text(first, "values", str(entry), log)
             sheet = replace(sheet, frame=sheet.frame.with_columns(first))
-    cells = known.Cells(sheet, log, "time")
+    cells = known.KnownColumns(sheet, log, "time")
     columns = {"stream": "streamtype", "tag": "tag", "count": "count", "value": "values"}
     cells.others(["time", *columns.values()])
     frame = pl.DataFrame(
@@ -86,7 +86,7 @@ def _by_tag(rows: pl.DataFrame) -> dict[float, pl.DataFrame]:
     return {tag: group for (tag,), group in sorted(rows.partition_by("tag", as_dict=True).items())}
 
 
-def _add_minutes(rows: pl.DataFrame, source: Source, found: Found) -> None:
+def _add_minutes(rows: pl.DataFrame, source: SheetSource, found: FoundData) -> None:
     wearer = clock.choose(None, found.hints.zone, "Everion", str(source), found.log)
     measured = {
         _TAGS.get(int(tag), f"tag_{tag:g}"): known.by_period(
@@ -100,7 +100,7 @@ def _add_minutes(rows: pl.DataFrame, source: Source, found: Found) -> None:
     found.sheets += known.tabulate(source, measured, MINUTE)
 
 
-def _decode(entry: Entry, log: Log) -> decoded.Decoded:
+def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
     rows = _rows(entry, log)
     signals: dict[str, Signal | None] = {}
     for tag, own in _by_tag(rows.filter(stream=_SIGNALS)).items():

@@ -18,11 +18,11 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.devices import decoded, edf
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 from wearaudit.formats.tables.attributes import Traits
 
@@ -39,20 +39,20 @@ _CLINICAL = re.compile("diagnos[ei]s|medications?|reasonforadmission")
 class _Record:
     """The files of a record by name, with its header first, and the annotations beside it."""
 
-    files: Mapping[str, Entry]
-    annotations: tuple[Entry, ...]
+    files: Mapping[str, FileEntry]
+    annotations: tuple[FileEntry, ...]
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     headers = [entry for entry in entries if entry.path.suffix == ".hea"]
     if not headers:
         return list(entries)
-    folders: dict[Path, dict[str, Entry]] = defaultdict(dict)
+    folders: dict[Path, dict[str, FileEntry]] = defaultdict(dict)
     for entry in entries:
         folders[entry.path.parent][entry.path.name] = entry
     taken = set(headers)
     # A record in segments comes first, since its segments have headers too and are no records of their own.
-    read: set[Entry] = set()
+    read: set[FileEntry] = set()
     for header in sorted(headers, key=lambda header: not re.search(r"(?m)^[-\w]+/\d", header.opening)):
         if header in read:
             continue
@@ -69,7 +69,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     return [entry for entry in entries if entry not in taken and entry not in read]
 
 
-def _gather(header: Entry, beside: Mapping[str, Entry]) -> _Record:
+def _gather(header: FileEntry, beside: Mapping[str, FileEntry]) -> _Record:
     files = {header.path.name: header.light()}
     segmented, named = _named_in(header)
     for name in named if segmented else []:
@@ -89,7 +89,7 @@ def _gather(header: Entry, beside: Mapping[str, Entry]) -> _Record:
     return _Record(files, tuple(entry for entry in notes if entry.path.name not in files))
 
 
-def _named_in(header: Entry) -> tuple[bool, list[str]]:
+def _named_in(header: FileEntry) -> tuple[bool, list[str]]:
     """Whether the header lists segments, and the names of those or else of its files of samples."""
     # Split as the library splits, at every kind of line end, so that no line escapes the check.
     lines = [line.strip() for line in header.read().decode("utf-8-sig", errors="replace").splitlines()]
@@ -106,13 +106,13 @@ def _named_in(header: Entry) -> tuple[bool, list[str]]:
     return bool(record["segments"]), [name for name in dict.fromkeys(named) if name != _NO_FILE]
 
 
-def _beside(name: str, header: Entry, beside: Mapping[str, Entry]) -> Entry:
+def _beside(name: str, header: FileEntry, beside: Mapping[str, FileEntry]) -> FileEntry:
     if name not in beside:
         raise InputError(f"{header} needs {name}, which was not given. Give the folder that holds both.")
     return beside[name].light()
 
 
-def _decode(record: _Record, header: Entry, log: Log) -> decoded.Decoded:
+def _decode(record: _Record, header: FileEntry, log: Log) -> decoded.Decoded:
     wfdb = library("wfdb", header, "physionet")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")

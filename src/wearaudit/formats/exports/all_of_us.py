@@ -42,7 +42,7 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
 
 def _by_day(sheet: Sheet, date: str, kind: str | None, measures: dict[str, str], log: Log) -> Sheet:
     """Add up a day's rows. Their dates stay text, since the study's other tables may settle how to read them."""
-    cells = known.Cells(sheet, log)
+    cells = known.KnownColumns(sheet, log)
     measures = {key: name for key, name in measures.items() if key in cells}
     keys = ["personid", date]
     labels = [key for key in (kind, "ismainsleep", "startdatetime") if key and key in cells]

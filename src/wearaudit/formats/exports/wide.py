@@ -40,7 +40,7 @@ Families = dict[str, dict[str, int]]  # each measure's columns, by the date or s
 
 
 @dataclass(frozen=True)
-class Layout:
+class WideLayout:
     """`column` tells when the values of each of `keys` were measured. `step` is set for slots."""
 
     families: Families
@@ -50,7 +50,7 @@ class Layout:
     step: int | None = None
 
 
-def find_layout(sheet: Sheet) -> Layout | None:
+def find_layout(sheet: Sheet) -> WideLayout | None:
     if sum(bool(re.search(r"\d", name)) for name in sheet.header) < 2:
         return None
     return _by_date(sheet) or _by_slot(sheet) or _by_day_number(sheet)
@@ -73,7 +73,7 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     return [_unfold(sheet, layout, labels)] if labels == others else [_unfold(sheet, layout, labels), rest]
 
 
-def _unfold(sheet: Sheet, layout: Layout, kept: Sequence[int]) -> Sheet:
+def _unfold(sheet: Sheet, layout: WideLayout, kept: Sequence[int]) -> Sheet:
     rows, slots = np.divmod(np.arange(sheet.frame.height * len(layout.keys)), len(layout.keys))
     measures = []
     for family in layout.families.values():
@@ -125,17 +125,17 @@ def _keys(families: Families) -> list[str]:
     return list(dict.fromkeys(key for family in families.values() for key in family))
 
 
-def _by_date(sheet: Sheet) -> Layout | None:
+def _by_date(sheet: Sheet) -> WideLayout | None:
     families = {stem: found for stem, found in _families(sheet.header, _DATE).items() if len(found) > 1}
     if not (keys := _keys(families)):
         return None
     text = pl.Series(keys, dtype=pl.String).str.replace_all("_", "-")
     if not (dates.looks_dated(text) | text.str.contains(r"^\d{8}$")).all():
         return None
-    return Layout(_named(families), keys, "date", text)
+    return WideLayout(_named(families), keys, "date", text)
 
 
-def _by_day_number(sheet: Sheet) -> Layout | None:
+def _by_day_number(sheet: Sheet) -> WideLayout | None:
     families = {}
     for stem, found in _families(sheet.header, r"\d{1,4}").items():
         word = re.search(r"(?:^|[\W_])d$|[\W_]?day$", stem, re.IGNORECASE)
@@ -144,10 +144,10 @@ def _by_day_number(sheet: Sheet) -> Layout | None:
     if not families or any(map(time_column.is_dated, sheet.frame)):
         return None
     keys = _keys(families)
-    return Layout(_named(families), keys, "day", pl.Series(keys))
+    return WideLayout(_named(families), keys, "day", pl.Series(keys))
 
 
-def _by_slot(sheet: Sheet) -> Layout | None:
+def _by_slot(sheet: Sheet) -> WideLayout | None:
     if len(sheet.header) < 5 or not any(map(names.is_time, sheet.header)):
         return None
     for pattern, read in ((_CLOCK, _clock_seconds), (r"\d{1,4}", _numbered_seconds)):
@@ -162,7 +162,7 @@ def _by_slot(sheet: Sheet) -> Layout | None:
                 if sorted(seconds[stem]) == sorted(slots)
             }
             offsets = (pl.Series(sorted(slots)) * dates.SECOND).cast(pl.Duration("us"))
-            return Layout(_named(families), list(map(str, sorted(slots))), SLOT, offsets, step)
+            return WideLayout(_named(families), list(map(str, sorted(slots))), SLOT, offsets, step)
     return None
 
 

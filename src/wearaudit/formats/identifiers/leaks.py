@@ -14,7 +14,7 @@ from wearaudit.data.study import Study
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import vocabulary
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry, members
+from wearaudit.formats.storage.entries import FileEntry, members
 
 _ID, _BIRTH = "a participant's id", "a birth date"
 _COMMON = 5  # people who share a category, so that it may be released
@@ -50,7 +50,7 @@ def find_leaks(study: Study, folder: Path) -> list[str]:
         in_names = [_in_name(part, wanted, is_file=i == len(parts)) for i, part in enumerate(parts, 1)]
         shown = "/".join("***" if found else part for part, found in zip(parts, in_names, strict=True))
         messages += [f"{shown}: its path holds {what}." for found in in_names for what in found]
-        for place, cells, sought in _texts(Entry(path), wanted):
+        for place, cells, sought in _texts(FileEntry(path), wanted):
             messages += [f"{shown}: {place} holds {what}." for what in _search(cells, wanted, sought)]
     return list(dict.fromkeys(messages))
 
@@ -154,7 +154,7 @@ def _in_name(name: str, wanted: _Wanted, *, is_file: bool) -> list[str]:
     return found
 
 
-def _texts(entry: Entry, wanted: _Wanted) -> Iterator[tuple[str, pl.Series, _Place]]:
+def _texts(entry: FileEntry, wanted: _Wanted) -> Iterator[tuple[str, pl.Series, _Place]]:
     """A file's text in pieces, each with where it lies and what is sought in it."""
     name = entry.path.name.lower()
     if name.endswith(_ZIPS):
@@ -186,7 +186,7 @@ def _texts(entry: Entry, wanted: _Wanted) -> Iterator[tuple[str, pl.Series, _Pla
             yield f"column {number}", column.cast(pl.String, strict=False), "text" if timed else "cells"
 
 
-def _table(entry: Entry) -> pl.DataFrame | None:
+def _table(entry: FileEntry) -> pl.DataFrame | None:
     """The cells of a Parquet file or of a regular CSV file."""
     suffix = entry.path.suffix.lower()
     if suffix in (".parquet", ".pq"):

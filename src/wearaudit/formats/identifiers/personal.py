@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wearaudit.data.account import Column
+from wearaudit.data.account import SourceColumn
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import IdentifierKind, Study, Table
 from wearaudit.formats import names
@@ -51,12 +51,12 @@ def take_out(study: Study, log: Log) -> Study:
 
 
 def _without(
-    frame: pl.DataFrame, columns: list[str], sources: dict[str, Column], log: Log, *, dated: bool
+    frame: pl.DataFrame, columns: list[str], sources: dict[str, SourceColumn], log: Log, *, dated: bool
 ) -> pl.DataFrame:
     found: dict[str, IdentifierKind] = {}
     unknown = []
     for name in columns:
-        source = sources.get(names.fold(name), Column(name))
+        source = sources.get(names.fold(name), SourceColumn(name))
         if source.stated.role in QUANTITIES:
             continue
         if frame[name].dtype == pl.String:

@@ -10,7 +10,7 @@ from wearaudit.formats.aside import Aside
 from wearaudit.formats.identifiers import finds, rules, vocabulary
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import delimited, excel, general
-from wearaudit.formats.storage.entries import Entry, members
+from wearaudit.formats.storage.entries import FileEntry, members
 
 _LARGEST = 16 * 2**20  # bytes
 _TOO_SHORT = 4  # bytes, to say anything
@@ -75,7 +75,7 @@ def search(aside: Aside, people: Collection[str], log: Log, *, quiet: bool) -> N
             log.harmless("{n} read-me, licence, codebook or program file(s).", entry.path)
 
 
-def _lines(entry: Entry) -> list[str] | None:
+def _lines(entry: FileEntry) -> list[str] | None:
     """The file's text, or None if it has none that can be read."""
     suffix = entry.path.suffix.lower()
     try:

@@ -2,7 +2,7 @@
 
 import re
 
-from wearaudit.data.account import Column
+from wearaudit.data.account import SourceColumn
 from wearaudit.formats import names
 
 # Stems, which may stand anywhere in a name.
@@ -35,10 +35,10 @@ def is_called_code(name: str) -> bool:
     return bool(words) and words[-1] in _CODE_WORDS
 
 
-def is_quantity(name: str, source: Column, size: float = 0) -> bool:
+def is_quantity(name: str, source: SourceColumn, size: float = 0) -> bool:
     """`size` is that of the column's usual value.
 
-    >>> [is_quantity(name, Column(name)) for name in ("Max heart rate", "x (mmol/l)", "locker", "sleep_lab_no")]
+    >>> [is_quantity(name, SourceColumn(name)) for name in ("Max heart rate", "x (mmol/l)", "locker", "sleep_lab_no")]
     [True, True, False, False]
     """
     stated = source.stated

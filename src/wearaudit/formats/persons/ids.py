@@ -10,13 +10,13 @@ from itertools import combinations
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.sheets.sheet import SheetSource
 
 _ROUNDED = re.compile(r"\d(\.\d+)?[eE]\+\d+")
 _PREFIX = re.compile(rf"^({names.PERSON_WORDS.replace(' ', '|')}|sub|pt|p|s)?(id)?0*(?=\d+$)")
 
 
-def clean_id(label: str, source: Source) -> str:
+def clean_id(label: str, source: SheetSource) -> str:
     label = unicodedata.normalize("NFC", label).strip()
     if _ROUNDED.fullmatch(label):
         raise InputError(

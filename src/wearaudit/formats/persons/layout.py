@@ -14,12 +14,12 @@ from pathlib import Path
 from wearaudit.data.errors import InputError
 from wearaudit.formats.persons import layout_words
 from wearaudit.formats.persons.ids import loose
-from wearaudit.formats.persons.layout_words import CODE, DIGIT, PLAIN, SHORT, STATED, Names, Slot, Word
+from wearaudit.formats.persons.layout_words import CODE, DIGIT, PLAIN, SHORT, STATED, Names, PathWord, Slot
 from wearaudit.formats.persons.person_pattern import suggest_pattern
 from wearaudit.formats.storage import files
 
-Words = dict[Names, list[Word]]
-Reading = dict[Names, Word]  # the word that names each path's person
+Words = dict[Names, list[PathWord]]
+Reading = dict[Names, PathWord]  # the word that names each path's person
 
 _MANY = 3  # a study has at least this many times more people than groups or kinds of session
 _YEAR = 31_556_952  # seconds
@@ -27,7 +27,7 @@ _SUFFIXED = re.compile(r"(?<=\d)[a-z]$|[-_ ][a-z]$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Place:
+class DataPath:
     """A path below the study's folder, the measures or channels there, and their first and last second.
 
     `ignored` are words, in lower case, that say what the file holds and not whose it is.
@@ -40,7 +40,7 @@ class Place:
     ignored: frozenset[str] = frozenset()
 
 
-def find_people(places: Sequence[Place], root: Path, *, tables: bool = False) -> Reading:
+def find_people(places: Sequence[DataPath], root: Path, *, tables: bool = False) -> Reading:
     """The person of each path that names one. Unlike recordings, `tables` are seldom named after a moment."""
     words = _candidates(places)
     names = {place.path: layout_words.undated(place.path, place.ignored) for place in places}
@@ -48,7 +48,7 @@ def find_people(places: Sequence[Place], root: Path, *, tables: bool = False) ->
     for path, undated in names.items():
         # "control_1", "T3" or "1503960366" is an id after all if the path has no other.
         if (concurrent or tables) and not words[path]:
-            whole = [Word(name, level, 1, STATED) for level, name in enumerate(undated)]
+            whole = [PathWord(name, level, 1, STATED) for level, name in enumerate(undated)]
             words[path] = [
                 w for w in whole if re.search(r"\d", w.text) and not re.fullmatch(r"20\d\d", w.text)
             ][:1]
@@ -70,7 +70,7 @@ def _ids(reading: Reading) -> dict[Names, str]:
     return {path: loose(word.text) for path, word in reading.items()}
 
 
-def _candidates(places: Sequence[Place]) -> Words:
+def _candidates(places: Sequence[DataPath]) -> Words:
     """Each path's words, less the plain ones that all paths have and the numbers that are its data's year."""
     words = {place.path: layout_words.words(place.path, place.ignored) for place in places}
     plain = [{word.text for word in some if word.rank == PLAIN} for some in words.values()]
@@ -87,7 +87,7 @@ def _candidates(places: Sequence[Place]) -> Words:
 
 
 def _clash(
-    places: Sequence[Place], person: Mapping[Names, str], source: Callable[[Names], Hashable]
+    places: Sequence[DataPath], person: Mapping[Names, str], source: Callable[[Names], Hashable]
 ) -> tuple[Names, Names] | None:
     """Two paths of one `person` and different `source`s that hold one thing for half of the longer's time."""
     series = defaultdict(list)
@@ -149,7 +149,7 @@ def _by_form(words: Words) -> Reading:
 
 
 def _by_times(
-    places: Sequence[Place], words: Words, names: dict[Names, Names], *, concurrent: bool
+    places: Sequence[DataPath], words: Words, names: dict[Names, Names], *, concurrent: bool
 ) -> Reading | None:
     """The only reading, if there is one, under which different tables share people and nobody has two of a kind."""
     slots = set.intersection(*({word.slot for word in some} for some in words.values()))
@@ -162,7 +162,7 @@ def _by_times(
 
     one_word = [{path: w for path in words for w in words[path] if w.slot == slot} for slot in sorted(slots)]
     levels = sorted({level for level, _ in slots})
-    whole_name = [{path: Word(names[path][level], level, 1, PLAIN) for path in words} for level in levels]
+    whole_name = [{path: PathWord(names[path][level], level, 1, PLAIN) for path in words} for level in levels]
     sound = list(filter(is_sound, one_word)) or list(filter(is_sound, whole_name))
     # Readings group the paths alike if, taken together, they make no more people than each does alone.
     counts = {len(set(zip(*(_ids(reading).values() for reading in sound), strict=True)))}
@@ -176,7 +176,7 @@ def _by_times(
     return None if joins and (counted or not concurrent) else best
 
 
-def _two_ways(root: Path, path: Names, rivals: Sequence[Word]) -> InputError:
+def _two_ways(root: Path, path: Names, rivals: Sequence[PathWord]) -> InputError:
     rivals = sorted(rivals, key=lambda word: word.slot)
     readings = [[word] for word in rivals] + ([rivals] if len(rivals) > 1 else [])
     options = " or ".join(f"--person '{suggest_pattern(path, reading)}'" for reading in readings)
@@ -197,7 +197,7 @@ def _check_root(chosen: Reading, root: Path) -> None:
         )
 
 
-def _check_suffixes(places: Sequence[Place], chosen: Reading, root: Path) -> None:
+def _check_suffixes(places: Sequence[DataPath], chosen: Reading, root: Path) -> None:
     """Ask about "S11a" and "S11b", unless they were recorded at once or all ids are built on that one word."""
     ids, stems = _ids(chosen), defaultdict[str, dict[str, Names]](dict)
     stem = {path: loose(_SUFFIXED.sub("", word.text)) for path, word in chosen.items()}
@@ -213,7 +213,9 @@ def _check_suffixes(places: Sequence[Place], chosen: Reading, root: Path) -> Non
         )
 
 
-def _check_namesakes(places: Sequence[Place], chosen: Reading, names: dict[Names, Names], root: Path) -> None:
+def _check_namesakes(
+    places: Sequence[DataPath], chosen: Reading, names: dict[Names, Names], root: Path
+) -> None:
     """Ask about one id in two groups, or in two folders that were recorded at the same time."""
     home = {path: path[: word.level + 1] for path, word in chosen.items()}
     written = {path: word.text for path, word in chosen.items()}

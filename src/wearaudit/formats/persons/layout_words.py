@@ -65,7 +65,7 @@ PLAIN, DIGIT, SHORT, CODE, STATED = range(5)
 
 
 @dataclass(frozen=True)
-class Word:
+class PathWord:
     """A possible id, from the name at `level` of a path. `nth` is odd for numbered words, even between them."""
 
     text: str
@@ -86,20 +86,20 @@ def names_below(place: Path, root: Path) -> Names:
     return tuple(map(files.without_zip, files.below(place, root)))
 
 
-def words(path: Names, ignored: Collection[str] = ()) -> list[Word]:
+def words(path: Names, ignored: Collection[str] = ()) -> list[PathWord]:
     """The words of a path that name no time, occasion, group, sensor or device."""
     found = []
     for level, name in enumerate(path):
         if address := _UNMISTAKABLE.search(name):
-            return [Word(address[0], level, 1, STATED)]
+            return [PathWord(address[0], level, 1, STATED)]
         name = _without(_blank(name, _STAMP, _PERIOD, _OCCASION, _GROUP, _FILLER), ignored)
         for nth, match in enumerate(_NUMBERED.finditer(name)):
             digits = sum(map(str.isdigit, match[0]))
             rank = STATED if match["person"] else DIGIT + (digits > 1) + (digits < len(match[0]))
-            found.append(Word(match[0], level, 2 * nth + 1, rank))
+            found.append(PathWord(match[0], level, 2 * nth + 1, rank))
         for nth, between in enumerate(_LETTER.sub("", _NUMBERED.sub("\0", name)).split("\0")):
             if any(map(str.isalpha, plain := channels.without_channels(between))):
-                found.append(Word(plain, level, 2 * nth, PLAIN))
+                found.append(PathWord(plain, level, 2 * nth, PLAIN))
     # A device's id, or the number of a download, says whose a file is only where nothing else does.
     serials = re.findall(r"(?:export|download)[-_ ](\d+)", "/".join(path), re.IGNORECASE)
     return [word for word in found if not (DEVICE.fullmatch(word.text) or word.text in serials)] or found

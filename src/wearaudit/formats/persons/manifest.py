@@ -10,7 +10,7 @@ from wearaudit.formats import names
 from wearaudit.formats.persons.ids import clean_id
 from wearaudit.formats.sheets import general
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _PATH = ("path", "file", "folder", "filename", "filepath", "directory")
 
@@ -30,7 +30,7 @@ class Manifest:
 
 def read_manifest(path: Path, root: Path, found: list[Path]) -> Manifest:
     """Its paths lead from the study's folder `root`, or else from its own, to some of the files `found`."""
-    sheets = general.read_sheets(Entry(path), lambda name: True) if general.format_of(path) else []
+    sheets = general.read_sheets(FileEntry(path), lambda name: True) if general.format_of(path) else []
     keys = [names.key(name) for name in sheets[0].header] if sheets else []
     places = (
         next((keys.index(key) for key in _PATH if key in keys), None),

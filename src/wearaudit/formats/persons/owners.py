@@ -14,15 +14,19 @@ from wearaudit.formats.persons.layout_words import Names, names_below
 from wearaudit.formats.persons.manifest import Manifest
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals.sessions import with_sessions
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
 
 _PARTS = "Names that add a letter or part number to an id are read as parts of that person's data: {n}."
 
 
 def name_owners(
-    tracks: Sequence[Track], given: Sequence[Path], pattern: str | None, manifest: Manifest | None, log: Log
-) -> list[Track]:
+    tracks: Sequence[SignalTrack],
+    given: Sequence[Path],
+    pattern: str | None,
+    manifest: Manifest | None,
+    log: Log,
+) -> list[SignalTrack]:
     root = files.common_folder(given)
     if manifest:
         return with_sessions([_listed(track, manifest, log) for track in tracks], root)
@@ -42,13 +46,13 @@ def name_owners(
     return named
 
 
-def as_in_tables(tracks: Sequence[Track], known: Collection[str]) -> list[Track]:
+def as_in_tables(tracks: Sequence[SignalTrack], known: Collection[str]) -> list[SignalTrack]:
     """The tracks with their people spelled as the study's tables spell them."""
     link = links({track.person for track in tracks}, set(known))
     return [replace(track, person=link.get(track.person, track.person)) for track in tracks]
 
 
-def _people_at(places: Sequence[layout.Place], root: Path) -> dict[Names, str]:
+def _people_at(places: Sequence[layout.DataPath], root: Path) -> dict[Names, str]:
     """The person of every path. Where no name below the root tells people apart, it may be one person's folder."""
     paths = sorted({place.path for place in places})
     chosen = layout.find_people(places, root) if len(paths) > 1 else {}
@@ -72,18 +76,22 @@ def name_exports(sheets: list[Sheet], root: Path) -> list[Sheet]:
     """The sheets, with the person that their place names if they are part of an export."""
     unnamed = [sheet.source for sheet in sheets if not sheet.source.person]
     paths = {source: names_below(source.place, root) for source in unnamed if source.place}
-    people = _people_at([layout.Place(path) for path in sorted(set(paths.values()))], root) if paths else {}
+    people = (
+        _people_at([layout.DataPath(path) for path in sorted(set(paths.values()))], root) if paths else {}
+    )
     named = {source: replace(source, person=people[path]) for source, path in paths.items()}
     return [replace(sheet, source=named.get(sheet.source, sheet.source)) for sheet in sheets]
 
 
-def _by_layout(tracks: list[Track], root: Path, log: Log) -> list[Track]:
+def _by_layout(tracks: list[SignalTrack], root: Path, log: Log) -> list[SignalTrack]:
     originals = {(track.digest, track.start): track for track in tracks}
     places = []
     for track in tracks:
         # Neither a copy nor a track with no date shows that two things were recorded at once.
         holds = track.channels if track.dated and originals[track.digest, track.start] is track else ()
-        places.append(layout.Place(names_below(track.place, root), frozenset(holds), track.start, track.stop))
+        places.append(
+            layout.DataPath(names_below(track.place, root), frozenset(holds), track.start, track.stop)
+        )
     people = _people_at(places, root)
     count = len(set(map(loose, people.values())))
     text = f"The person of signals is taken from the folder or file name: {count:,} in all."
@@ -99,7 +107,7 @@ def _by_layout(tracks: list[Track], root: Path, log: Log) -> list[Track]:
     return with_sessions(named, root)
 
 
-def _listed(track: Track, manifest: Manifest, log: Log) -> Track:
+def _listed(track: SignalTrack, manifest: Manifest, log: Log) -> SignalTrack:
     rows = {row for file in track.files if (row := manifest.find(file))}
     if not rows and track.person:
         return track
@@ -114,7 +122,7 @@ def _listed(track: Track, manifest: Manifest, log: Log) -> Track:
     return replace(track, person=person, session=session or track.session)
 
 
-def _by_pattern(tracks: list[Track], pattern: str, root: Path, log: Log) -> list[Track]:
+def _by_pattern(tracks: list[SignalTrack], pattern: str, root: Path, log: Log) -> list[SignalTrack]:
     regex, sessions = (person_pattern.compile_pattern(pattern, field) for field in ("person", "session"))
     named = []
     for track in tracks:
@@ -134,7 +142,7 @@ def _by_pattern(tracks: list[Track], pattern: str, root: Path, log: Log) -> list
     return with_sessions(named, root)
 
 
-def _join_parts(tracks: list[Track], log: Log) -> list[Track]:
+def _join_parts(tracks: list[SignalTrack], log: Log) -> list[SignalTrack]:
     """`{person}` cannot help matching "S11_a" whole. Parts that were recorded together are two people."""
     wholes = defaultdict(list)
     for track in tracks:
@@ -151,7 +159,7 @@ def _join_parts(tracks: list[Track], log: Log) -> list[Track]:
     return joined
 
 
-def _one_spelling(tracks: list[Track], log: Log) -> list[Track]:
+def _one_spelling(tracks: list[SignalTrack], log: Log) -> list[SignalTrack]:
     """Ids that are `loose`ly alike are one, unless both are in one session."""
     sessions = defaultdict(set)
     for track in tracks:
@@ -160,7 +168,7 @@ def _one_spelling(tracks: list[Track], log: Log) -> list[Track]:
     return [replace(track, person=spelling.get(track.person, track.person)) for track in tracks]
 
 
-def _note_shared(tracks: list[Track], given: Sequence[Path], log: Log) -> None:
+def _note_shared(tracks: list[SignalTrack], given: Sequence[Path], log: Log) -> None:
     folders = {files.absolute(path) for path in given if path.is_dir() or files.is_zip(path.name)}
     sources: dict[str, set[Path]] = defaultdict(set)
     for track in tracks:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.persons.layout_words import Names, Word
+from wearaudit.formats.persons.layout_words import Names, PathWord
 from wearaudit.formats.storage import files
 
 
@@ -38,7 +38,7 @@ def match_pattern(regex: str, path: Path, root: Path, *, whole: bool = False) ->
     return None
 
 
-def suggest_pattern(path: Names, person: Sequence[Word]) -> str:
+def suggest_pattern(path: Names, person: Sequence[PathWord]) -> str:
     """The pattern that takes these words of a path for the person."""
     parts = []
     for level, name in enumerate(path[: max(max(word.level for word in person) + 1, min(len(path), 2))]):

@@ -10,8 +10,8 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.persons import layout, layout_words
 from wearaudit.formats.persons.ids import loose
-from wearaudit.formats.persons.layout import Place
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.persons.layout import DataPath
+from wearaudit.formats.sheets.sheet import SheetSource
 from wearaudit.formats.storage import files
 
 _COMMON_WORDS = (
@@ -20,7 +20,9 @@ _COMMON_WORDS = (
 )
 
 
-def place_of(source: Source, root: Path, measures: Collection[str], first: float, last: float) -> Place:
+def place_of(
+    source: SheetSource, root: Path, measures: Collection[str], first: float, last: float
+) -> DataPath:
     """A table's folders, its file without the suffix and its sheet, ignoring the words for what it holds."""
     assert source.path is not None
     *folders, name = layout_words.names_below(files.absolute(source.path), root)
@@ -28,10 +30,12 @@ def place_of(source: Source, root: Path, measures: Collection[str], first: float
     common = set(names.words(" ".join([_COMMON_WORDS, *measures])))
     words = [word for word in layout_words.TOKEN.findall("/".join(path)) if not word.isdigit()]
     ignored = [word for word in words if names.canonical(word) or common.issuperset(names.words(word))]
-    return Place(path, frozenset(map(names.fold, measures)), first, last, frozenset(map(names.fold, ignored)))
+    return DataPath(
+        path, frozenset(map(names.fold, measures)), first, last, frozenset(map(names.fold, ignored))
+    )
 
 
-def find_people(places: Sequence[Place], root: Path, known: Collection[str]) -> list[str | None]:
+def find_people(places: Sequence[DataPath], root: Path, known: Collection[str]) -> list[str | None]:
     """Each table's person, or None for a table that is nobody's. `known` are the ids in other tables."""
     words = {place: _words(place) for place in places}
     alike, holders = defaultdict(list), defaultdict(set)
@@ -73,5 +77,5 @@ def find_people(places: Sequence[Place], root: Path, known: Collection[str]) -> 
     return people
 
 
-def _words(place: Place) -> tuple[str, ...]:
+def _words(place: DataPath) -> tuple[str, ...]:
     return tuple(layout_words.TOKEN.findall("/".join(layout_words.undated(place.path, place.ignored))))

@@ -15,9 +15,9 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.sheets.header import ROWS, Header, check_headless, find_header, holds_dates
-from wearaudit.formats.sheets.sheet import Sheet, Source
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.text import decode, encoding_of
 
 _HEAD = 2**20
@@ -29,7 +29,7 @@ _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
-def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
+def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     if entry.members or _is_packed(entry.path) or entry.size() <= _HEAD:
         return read_text(entry.path, text_of(entry), is_label)
     with entry.open() as stream:
@@ -45,7 +45,7 @@ def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sh
     return _sheets(path, text, is_label, whole=True)
 
 
-def text_of(entry: Entry) -> str:
+def text_of(entry: FileEntry) -> str:
     if not _is_packed(entry.path):
         return _as_text(entry.read())
     with entry.open() as stream:
@@ -69,7 +69,7 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
         # Fixed-width exports pad their cells with NULs. Anything else that holds one is no text.
         if "\ufffd" in text or not text.strip("\0"):
             raise InputError(f"{path} is not a text table. Export it again as CSV.")
-        return read_text(path, (text if whole else text_of(Entry(path))).replace("\0", ""), is_label)
+        return read_text(path, (text if whole else text_of(FileEntry(path))).replace("\0", ""), is_label)
     layout = _layout(path, text)
     if layout is None:
         return []
@@ -91,12 +91,12 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
         if f'{separator} "' not in text:
             frame = _parse(path, separator, skip, _types(header.cells, grid[header.body :], is_label))
         if frame is None:
-            text = text_of(Entry(path))
+            text = text_of(FileEntry(path))
     if frame is None and len(text) > _SMALL and f'{separator} "' not in text:
         frame = _parse(text.encode(), separator, skip, [pl.String] * width)
     if frame is None:
         frame = _parse_loosely(path, text, separator, skip, width)
-    source = Source(path, first_line=skip + 1, line_word="line")
+    source = SheetSource(path, first_line=skip + 1, line_word="line")
     return [Sheet(source, header.cells, frame, separator, titles=header.titles(grid))]
 
 

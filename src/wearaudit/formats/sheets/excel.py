@@ -14,9 +14,9 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats.sheets.header import ROWS, check_headless, find_header
-from wearaudit.formats.sheets.sheet import Sheet, Source, positional
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource, positional
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
-def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
+def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     with _opened(entry) as book:
         sheets = [_sheet(entry.path, book, tab, is_label) for tab in book.sheet_names]
         others = [
@@ -37,14 +37,14 @@ def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
     return [replace(tables[0], remarks=remarks), *tables[1:]] if tables else []
 
 
-def grids(entry: Entry) -> list[tuple[str, list[list[str]]]]:
+def grids(entry: FileEntry) -> list[tuple[str, list[list[str]]]]:
     """Each sheet's name and all its cells as text, for a workbook that holds no records."""
     with _opened(entry) as book:
         return [(tab, _grid(_text(entry.path, book, tab))) for tab in book.sheet_names]
 
 
 @contextmanager
-def _opened(entry: Entry) -> Iterator["ExcelReader"]:
+def _opened(entry: FileEntry) -> Iterator["ExcelReader"]:
     import fastexcel
 
     path, data = entry.path, entry.read()
@@ -79,7 +79,7 @@ def _check_size(path: Path, data: bytes) -> None:
 
 def _text(path: Path, book: "ExcelReader", tab: str) -> pl.DataFrame:
     text = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    limits.check_shape(str(Source(path, tab)), *text.shape)
+    limits.check_shape(str(SheetSource(path, tab)), *text.shape)
     return text
 
 
@@ -92,7 +92,7 @@ def _sheet(path: Path, book: "ExcelReader", tab: str, is_label: Callable[[str], 
     grid = _grid(text.head(ROWS))
     header = find_header(grid)
     if header is None:
-        check_headless(str(Source(path, tab)), grid)
+        check_headless(str(SheetSource(path, tab)), grid)
         return None
     columns = text.slice(header.body).get_columns()
     # As text, numbers lose digits and 1.234 could be taken for thousands.
@@ -112,5 +112,5 @@ def _sheet(path: Path, book: "ExcelReader", tab: str, is_label: Callable[[str], 
         for place in maybe:
             if loaded.dtypes[place] == pl.Float64:
                 columns[place] = loaded.to_series(place)
-    source = Source(path, tab, first_line=header.body + 1)
+    source = SheetSource(path, tab, first_line=header.body + 1)
     return Sheet(source, header.cells, positional(columns), titles=header.titles(grid))

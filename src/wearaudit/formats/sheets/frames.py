@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.sheets.sheet import Sheet, Source, positional
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource, positional
 from wearaudit.formats.storage import limits
 
 
@@ -14,7 +14,7 @@ def to_sheet(frame: Any) -> Sheet:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, pl.DataFrame):
-        return from_columns(Source(None), frame.columns, frame.get_columns())
+        return from_columns(SheetSource(None), frame.columns, frame.get_columns())
     if not (hasattr(frame, "iloc") and hasattr(frame, "columns")):
         raise InputError(f"Expected a polars or pandas DataFrame; got {type(frame).__name__}.")
     labels = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
@@ -25,10 +25,10 @@ def to_sheet(frame: Any) -> Sheet:
         if not numbers_rows and str(name) not in labels:
             labels.append(f"level_{level}" if name is None else str(name))
             columns.append(values.to_series())
-    return from_columns(Source(None), labels, [_from_pandas(column) for column in columns])
+    return from_columns(SheetSource(None), labels, [_from_pandas(column) for column in columns])
 
 
-def from_columns(source: Source, header: Sequence[str], columns: Sequence[pl.Series]) -> Sheet:
+def from_columns(source: SheetSource, header: Sequence[str], columns: Sequence[pl.Series]) -> Sheet:
     """A sheet of typed columns, in the few types that the later steps know."""
     limits.check_shape(str(source), len(columns[0]) if columns else 0, len(columns))
     return Sheet(source, tuple(name.strip() for name in header), positional(map(_plain, columns)))

@@ -8,11 +8,11 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats.sheets import delimited, excel, parquet, statistical
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
 @dataclass(frozen=True)
-class Format:
+class GeneralFormat:
     """`read` gives a file's tables, none if it holds none, and raises `InputError` if it is damaged.
 
     Its second argument tells by name which columns hold ids or times, and so must not become floats.
@@ -20,21 +20,21 @@ class Format:
 
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[Entry, Callable[[str], bool]], list[Sheet]]
+    read: Callable[[FileEntry, Callable[[str], bool]], list[Sheet]]
 
 
 TEXT = (".csv", ".tsv", ".tab", ".txt")
 FORMATS = (
-    Format("CSV", (*TEXT, ".csv.gz", ".tsv.gz", ".txt.gz"), delimited.read),
-    Format("Excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.read),
-    Format("Parquet", (".parquet", ".pq"), parquet.read),
-    Format("SPSS", statistical.SPSS, statistical.read),
-    Format("Stata", statistical.STATA, statistical.read),
-    Format("SAS", statistical.SAS, statistical.read),
+    GeneralFormat("CSV", (*TEXT, ".csv.gz", ".tsv.gz", ".txt.gz"), delimited.read),
+    GeneralFormat("Excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.read),
+    GeneralFormat("Parquet", (".parquet", ".pq"), parquet.read),
+    GeneralFormat("SPSS", statistical.SPSS, statistical.read),
+    GeneralFormat("Stata", statistical.STATA, statistical.read),
+    GeneralFormat("SAS", statistical.SAS, statistical.read),
 )
 
 
-def format_of(path: Path) -> Format | None:
+def format_of(path: Path) -> GeneralFormat | None:
     return next((known for known in FORMATS if path.name.lower().endswith(known.suffixes)), None)
 
 
@@ -43,7 +43,7 @@ def is_workbook(path: Path) -> bool:
     return known is not None and known.read is excel.read
 
 
-def read_sheets(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
+def read_sheets(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     """The file's tables that have rows."""
     try:
         files.check_file(entry.file)
@@ -55,7 +55,7 @@ def read_sheets(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
     return [replace(sheets[0], source=replace(sheets[0].source, tab=None))] if len(sheets) == 1 else sheets
 
 
-def read_table(entry: Entry) -> Sheet:
+def read_table(entry: FileEntry) -> Sheet:
     """The one table of a file that a known export writes, with its cells as text."""
     sheets = read_sheets(entry, lambda name: True)
     if not sheets:
@@ -63,11 +63,11 @@ def read_table(entry: Entry) -> Sheet:
     return sheets[0]
 
 
-def mentions(entry: Entry, *keys: str) -> bool:
+def mentions(entry: FileEntry, *keys: str) -> bool:
     """Whether a text table begins with all these names, in any letter case and however their words are parted."""
     return bool(opening(entry)) and all(key in entry.letters for key in keys)
 
 
-def opening(entry: Entry) -> str:
+def opening(entry: FileEntry) -> str:
     """The beginning of a text table, to recognise it by; "" for any other file."""
     return entry.opening if entry.path.name.lower().removesuffix(".gz").endswith(TEXT) else ""

@@ -16,7 +16,7 @@ _SHEET_CLOCK = re.compile("1899-12-3[01] ")  # how a workbook holds a time of da
 _QUESTION = re.compile(r"Q(ID)?\d+")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?$")
 
-Rows = list[tuple[int, Sequence[str]]]  # the rows that are not empty, each after its place
+FilledRows = list[tuple[int, Sequence[str]]]  # the rows that are not empty, each after its place
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def holds_dates(grid: Sequence[Sequence[str]]) -> bool:
     return any(dated) and 2 * sum(dated) >= len(dated)
 
 
-def _of_qualtrics(rows: Rows) -> Header | None:
+def _of_qualtrics(rows: FilledRows) -> Header | None:
     """Qualtrics writes three rows: the names, the questions, and the ids that it imports them by."""
     for (place, row), (_, questions), (last, ids) in zip(rows, rows[1:], rows[2:], strict=False):
         if 2 * sum(cell.startswith('{"ImportId"') for cell in ids) > len(ids):
@@ -82,7 +82,7 @@ def _of_qualtrics(rows: Rows) -> Header | None:
     return None
 
 
-def _of_dates(rows: Rows) -> Header | None:
+def _of_dates(rows: FilledRows) -> Header | None:
     """A row of mostly dates names the columns if it is the only one with any, and numbers stand below them."""
     for n, (place, written) in enumerate(rows):
         row = _with_serials_as_dates(written)

@@ -6,12 +6,12 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats.sheets import frames
-from wearaudit.formats.sheets.sheet import Sheet, Source
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
-def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
+def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     path = entry.path
     try:
         scan = pl.scan_parquet(entry.read() if entry.members else path, glob=False, hive_partitioning=False)
@@ -19,4 +19,4 @@ def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{path} is damaged or not a Parquet file. Export it again.") from error
-    return [frames.from_columns(Source(path), frame.columns, frame.get_columns())]
+    return [frames.from_columns(SheetSource(path), frame.columns, frame.get_columns())]

@@ -16,7 +16,7 @@ Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Source:
+class SheetSource:
     """Where a table came from. `person` is set once its path is known to say whose it is.
 
     `place` is set for a part of one person's export: the path whose names say whose the export is.
@@ -46,7 +46,7 @@ class Sheet:
     `remarks` are the lines of the workbook's other sheets that hold no table.
     """
 
-    source: Source
+    source: SheetSource
     header: tuple[str, ...]
     frame: pl.DataFrame
     separator: str | None = None
@@ -67,7 +67,7 @@ class Stack:
     """
 
     like: Sheet
-    sources: tuple[Source, ...]
+    sources: tuple[SheetSource, ...]
     columns: tuple[pl.Series, ...]
     origin: NDArray[np.int32]
     row: NDArray[np.intp] | None

@@ -14,9 +14,9 @@ from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.sheets import frames
-from wearaudit.formats.sheets.sheet import Sheet, Source
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 
 SPSS, STATA, SAS = (".sav", ".zsav", ".por"), (".dta",), (".sas7bdat", ".xpt")
@@ -47,7 +47,7 @@ _BARE_DAYS = (10_000, 32_000)
 _FARTHEST = 2_000 * 365 * DAY  # from 1970, beyond which a number is no date
 
 
-def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
+def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     """The file's one table. Values that it declares missing are missing, and categories have their labels."""
     suffix = entry.path.suffix.lower()
     frame, about, declared = _decode(entry, suffix)
@@ -70,12 +70,14 @@ def read(entry: Entry, is_label: Callable[[str], bool]) -> list[Sheet]:
         texts += [description, *(label for _, label in spelled)]
         masked = tuple((value, finds.mask_forms(label)) for value, label in spelled)
         stated.append(Meaning(description=finds.mask_forms(description), labels=masked, missing_codes=codes))
-    sheet = frames.from_columns(Source(entry.path), header, columns)
+    sheet = frames.from_columns(SheetSource(entry.path), header, columns)
     titles = tuple((text,) for text in dict.fromkeys(texts) if text)
     return [replace(sheet, titles=titles, stated=tuple(stated))]
 
 
-def _decode(entry: Entry, suffix: str) -> tuple[pl.DataFrame, Any, Mapping[str, list[Mapping[str, object]]]]:
+def _decode(
+    entry: FileEntry, suffix: str
+) -> tuple[pl.DataFrame, Any, Mapping[str, list[Mapping[str, object]]]]:
     """The values, what the file says of itself, and the ranges that SPSS declares missing."""
     pyreadstat = library("pyreadstat", entry, "statistics")
     decode, content = getattr(pyreadstat, _READERS[suffix]), entry.read()

@@ -8,14 +8,14 @@ from itertools import groupby
 from wearaudit.data.recording import Recording, Signal
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals import channels
-from wearaudit.formats.signals.track import Loader, Track
+from wearaudit.formats.signals.track import Loader, SignalTrack
 
 
-def to_recordings(tracks: Sequence[Track], log: Log) -> tuple[Recording, ...]:
+def to_recordings(tracks: Sequence[SignalTrack], log: Log) -> tuple[Recording, ...]:
     ordered = sorted(_without_copies(tracks, log), key=lambda t: (t.person, t.start, t.session, t.files))
     recordings: list[Recording] = []
     for _, own in groupby(ordered, key=lambda track: track.person):
-        groups: list[list[Track]] = []
+        groups: list[list[SignalTrack]] = []
         for track in own:
             running = [group for group in groups if any(track.overlap(other) > 0 for other in group)]
             if home := next((group for group in running if all(_fit(track, other) for other in group)), None):
@@ -33,12 +33,12 @@ def load_only(load: Loader, wanted: Collection[str]) -> dict[str, Signal]:
     return {name: signal for name, signal in load().items() if name in wanted}
 
 
-def _without_copies(tracks: Sequence[Track], log: Log) -> list[Track]:
+def _without_copies(tracks: Sequence[SignalTrack], log: Log) -> list[SignalTrack]:
     """A zip beside its unpacked folder is one recording. Under two people, only the user knows whose."""
     alike = defaultdict(list)
     for track in sorted(tracks, key=lambda track: track.files):
         alike[track.digest, track.start, track.channels].append(track)
-    kept: list[Track] = []
+    kept: list[SignalTrack] = []
     for copies in alike.values():
         first = {track.person: track for track in reversed(copies)}
         spare = [str(track.files[0]) for track in copies if first[track.person] is not track]
@@ -50,11 +50,11 @@ def _without_copies(tracks: Sequence[Track], log: Log) -> list[Track]:
     return kept
 
 
-def _fit(a: Track, b: Track) -> bool:
+def _fit(a: SignalTrack, b: SignalTrack) -> bool:
     return (a.session, a.dated) == (b.session, b.dated) and set(a.channels).isdisjoint(b.channels)
 
 
-def _recording(tracks: list[Track]) -> Recording:
+def _recording(tracks: list[SignalTrack]) -> Recording:
     first, paths = tracks[0], sorted({file for track in tracks for file in track.files})
     several = len(paths) > 1 and all(file.parent == paths[0].parent for file in paths)
     return Recording(

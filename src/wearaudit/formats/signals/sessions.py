@@ -8,10 +8,10 @@ from pathlib import Path
 from wearaudit.formats.persons import layout_words
 from wearaudit.formats.persons.ids import loose
 from wearaudit.formats.persons.layout_words import names_below
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 
 
-def with_sessions(tracks: Sequence[Track], root: Path) -> list[Track]:
+def with_sessions(tracks: Sequence[SignalTrack], root: Path) -> list[SignalTrack]:
     """Name each session after what its path says beside the person, unless it is named already."""
     pieces, above = [], defaultdict(set)
     for track in tracks:

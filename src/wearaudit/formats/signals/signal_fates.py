@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from wearaudit.data.account import Column
+from wearaudit.data.account import SourceColumn
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Stack
@@ -22,12 +22,14 @@ def declare(
 ) -> None:
     """`time` are the columns of the time, and `keys` those of the person and the session."""
     person, session = keys
-    audited = {i: Column("", "audited", "time", "time", type="date") for i in time}
-    audited |= {i: Column("", "audited", "measure", c.name, type="float") for c in channels for i in c.places}
+    audited = {i: SourceColumn("", "audited", "time", "time", type="date") for i in time}
+    audited |= {
+        i: SourceColumn("", "audited", "measure", c.name, type="float") for c in channels for i in c.places
+    }
     if person is not None:
-        audited[person] = Column("", "audited", "person", "person")
+        audited[person] = SourceColumn("", "audited", "person", "person")
     if session is not None:
-        audited[session] = Column("", "audited")
+        audited[session] = SourceColumn("", "audited")
     opened = log.fates.of(stack.sources)
     assert opened is not None
     for place, column in enumerate(opened.columns):

@@ -23,18 +23,18 @@ from wearaudit.formats.persons.person_column import find_person
 from wearaudit.formats.sheets.sheet import Sheet, Stack, factorize, stack_alike
 from wearaudit.formats.signals import channels, grid, signal_columns, signal_fates, signal_times
 from wearaudit.formats.signals.signal_columns import Channel
-from wearaudit.formats.signals.track import Track
+from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.rows import NO_PERSON, dated_rows
 
-Rows = NDArray[np.intp]
-_Stretches = dict[tuple[str, str], list[tuple[Rows, Floats]]]
+RowNumbers = NDArray[np.intp]
+_Stretches = dict[tuple[str, str], list[tuple[RowNumbers, Floats]]]
 _SESSION = re.compile("(session|visit|trial|recording)(id|name|no|number)?")
 _FEWEST_ROWS = 8
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _SignalLayout:
     """All that is needed to read the table again. `keys` are the person's and the session's columns."""
 
     sheet: Callable[[], Sheet] = field(compare=False)
@@ -53,7 +53,7 @@ def find(
     time: str | None,
     order: str | None,
     log: Log,
-) -> list[Track] | None:
+) -> list[SignalTrack] | None:
     """The table's tracks, or None if it holds no signals. `again` reads it anew, and can be pickled."""
     place = signal_times.find_column(sheet, time)
     if place is None or sheet.step or sheet.frame.height < _FEWEST_ROWS:
@@ -93,7 +93,7 @@ def find(
     readable = _readable(stack, found, own)
     if not readable:
         return None
-    plan = _Plan(again, place, order, raw, keys, tuple(readable))
+    plan = _SignalLayout(again, place, order, raw, keys, tuple(readable))
     tracks = [t for key, rows in groups for t in _tracks(stack, plan, key, rows, seconds, readable, own)]
     own.add("chosen", "Tables with a row every second or faster are read as signals: {n}.")
     own.add("chosen", "The time is taken from: {columns}.", columns=[stack.header[place]])
@@ -132,7 +132,7 @@ def _keys(
 
 def _groups(
     stack: Stack, time: Floats, keys: tuple[int | None, int | None]
-) -> Iterator[tuple[tuple[str, str], Rows]]:
+) -> Iterator[tuple[tuple[str, str], RowNumbers]]:
     """Each person and session, and its rows that have a time, in the file's order."""
     rows = np.flatnonzero(~np.isnan(time))
     if keys == (None, None):
@@ -167,7 +167,7 @@ def _readable(stack: Stack, found: list[Channel], log: Log) -> dict[Channel, Flo
     return readable
 
 
-def _in_order(stack: Stack, rows: Rows, time: Floats, log: Log) -> tuple[Rows, Floats]:
+def _in_order(stack: Stack, rows: RowNumbers, time: Floats, log: Log) -> tuple[RowNumbers, Floats]:
     """The rows by time, and a distinct time for each."""
     backwards = np.diff(time[rows]) < 0
     if backwards.any():
@@ -194,7 +194,7 @@ def _in_order(stack: Stack, rows: Rows, time: Floats, log: Log) -> tuple[Rows, F
     return rows, grid.spread(time[rows])
 
 
-def _stretches(stack: Stack, rows: Rows, time: Floats, log: Log) -> list[tuple[Rows, Floats]]:
+def _stretches(stack: Stack, rows: RowNumbers, time: Floats, log: Log) -> list[tuple[RowNumbers, Floats]]:
     rows, time = _in_order(stack, rows, time, log)
     cuts = np.flatnonzero(np.diff(time) > grid.LONG_GAP) + 1
     return list(zip(np.split(rows, cuts), np.split(time, cuts), strict=True))
@@ -202,13 +202,13 @@ def _stretches(stack: Stack, rows: Rows, time: Floats, log: Log) -> list[tuple[R
 
 def _tracks(
     stack: Stack,
-    plan: _Plan,
+    plan: _SignalLayout,
     key: tuple[str, str],
-    rows: Rows,
+    rows: RowNumbers,
     seconds: signal_times.Seconds,
     readable: dict[Channel, Floats],
     log: Log,
-) -> Iterator[Track]:
+) -> Iterator[SignalTrack]:
     source = stack.sources[0]
     path = source.path or Path("1")
     if plan.keys[0] is not None and not key[0]:
@@ -226,7 +226,7 @@ def _tracks(
         if np.ptp(steps) > 0.5 * np.median(steps):
             text = "Uneven times are put on an even grid, with gaps as missing, in {n} recording(s)."
             log.add("repaired", text, where=stack.where)
-        yield Track(
+        yield SignalTrack(
             place=channels.place_of(path) / channels.without_channels(source.tab or "").strip("/"),
             files=(path,),
             start=float(time[0]),
@@ -241,7 +241,7 @@ def _tracks(
         )
 
 
-def _parse(plan: _Plan) -> tuple[_Stretches, dict[Channel, Floats | None]]:
+def _parse(plan: _SignalLayout) -> tuple[_Stretches, dict[Channel, Floats | None]]:
     (stack,), log = stack_alike([plan.sheet()]), Log()
     seconds = signal_times.read_seconds(stack, plan.time, plan.order, raw=plan.raw, log=log)
     if seconds is None:
@@ -259,7 +259,7 @@ def _parse(plan: _Plan) -> tuple[_Stretches, dict[Channel, Floats | None]]:
 _parse_once = lru_cache(maxsize=1)(_parse)
 
 
-def _load(plan: _Plan, key: tuple[str, str], number: int, *, alone: bool) -> dict[str, Signal]:
+def _load(plan: _SignalLayout, key: tuple[str, str], number: int, *, alone: bool) -> dict[str, Signal]:
     try:
         stretches, found = (_parse if alone else _parse_once)(plan)
         rows, time = stretches[key][number]

@@ -10,7 +10,7 @@ Loader = Callable[[], dict[str, Signal]]
 
 
 @dataclass(frozen=True)
-class Track:
+class SignalTrack:
     """Channels that were recorded together, without a long gap.
 
     `place` is the path whose names say whose it is: a folder, or a file without its suffix and the words for
@@ -34,13 +34,13 @@ class Track:
     person: str = ""
     session: str = ""
 
-    def overlap(self, other: "Track") -> float:
+    def overlap(self, other: "SignalTrack") -> float:
         return min(self.stop, other.stop) - max(self.start, other.start)
 
-    def is_copy(self, other: "Track") -> bool:
+    def is_copy(self, other: "SignalTrack") -> bool:
         return (self.digest, self.start, self.channels) == (other.digest, other.start, other.channels)
 
-    def clashes(self, other: "Track") -> bool:
+    def clashes(self, other: "SignalTrack") -> bool:
         """Whether the two measure the same thing at the same time, as one device cannot."""
         return (
             self.dated

@@ -23,7 +23,7 @@ _OPEN: ContextVar[list[tuple[object, zipfile.ZipFile]] | None] = ContextVar("ope
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileEntry:
     """`members` leads from `file` through one zip after another. `head` is a member's first bytes."""
 
     file: Path
@@ -65,7 +65,7 @@ class Entry:
         """The very first lines in lower case, without what parts the words of a name."""
         return self.opening[:1_024].lower().replace("_", "").replace(" ", "").replace("-", "")
 
-    def light(self) -> "Entry":
+    def light(self) -> "FileEntry":
         """Without the bytes that were read to recognise it, for a loader to hold."""
         return replace(self, member_head=b"")
 
@@ -111,14 +111,14 @@ def _close(zips: list[tuple[object, zipfile.ZipFile]], keep: int) -> None:
         zips.pop()[1].close()
 
 
-def list_entries(paths: Iterable[Path]) -> Iterator[Entry]:
+def list_entries(paths: Iterable[Path]) -> Iterator[FileEntry]:
     """The files, with each zip replaced by its members."""
     for path in paths:
-        entry = Entry(path)
+        entry = FileEntry(path)
         yield from members(entry) if files.is_zip(path.name) else [entry]
 
 
-def members(entry: Entry) -> list[Entry]:
+def members(entry: FileEntry) -> list[FileEntry]:
     """The files in a zip, whatever its suffix."""
     with _errors(entry, zipped=True), entry.open() as stream:
         whole = io.BytesIO(stream.read()) if entry.members else stream
@@ -148,7 +148,7 @@ class _Budget:
         raise InputError(f"{self.path} {cause}, which is the limit. Unpack it and give the folder.")
 
 
-def _members(parent: Entry, stream: IO[bytes], budget: _Budget) -> Iterator[Entry]:
+def _members(parent: FileEntry, stream: IO[bytes], budget: _Budget) -> Iterator[FileEntry]:
     if len(parent.members) >= limits.ZIP_DEPTH:
         raise InputError(f"{parent} lies within {limits.ZIP_DEPTH} zips, the limit. Unpack the outer one.")
     with zipfile.ZipFile(stream) as archive:
@@ -158,12 +158,12 @@ def _members(parent: Entry, stream: IO[bytes], budget: _Budget) -> Iterator[Entr
         for name, member in sorted(listed.items()):
             if member.is_dir() or not _names(name):
                 continue
-            entry = Entry(parent.file, (*parent.members, name), member.file_size)
+            entry = FileEntry(parent.file, (*parent.members, name), member.file_size)
             with _errors(entry), archive.open(member) as inner:
                 if files.is_zip(name):
                     yield from _members(entry, io.BytesIO(inner.read()), budget)
                 else:
-                    yield Entry(entry.file, entry.members, member.file_size, inner.read(HEAD))
+                    yield FileEntry(entry.file, entry.members, member.file_size, inner.read(HEAD))
 
 
 def _names(member: str) -> list[str]:
@@ -171,7 +171,7 @@ def _names(member: str) -> list[str]:
 
 
 @contextmanager
-def _errors(entry: Entry, *, zipped: bool = False) -> Iterator[None]:
+def _errors(entry: FileEntry, *, zipped: bool = False) -> Iterator[None]:
     try:
         yield
     except InputError:

@@ -4,14 +4,14 @@ import importlib
 from typing import Any
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
 class MissingExtraError(InputError):
     """A library is not installed. Nothing is wrong with the file, so it must not be passed over as damaged."""
 
 
-def library(name: str, entry: Entry | str, extra: str = "devices") -> Any:
+def library(name: str, entry: FileEntry | str, extra: str = "devices") -> Any:
     """The library that a file needs. `extra` is the part of wearaudit that installs it."""
     try:
         return importlib.import_module(name)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wearaudit.data.account import VISITS, Column
+from wearaudit.data.account import VISITS, SourceColumn
 from wearaudit.data.arrays import Bools
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
@@ -87,7 +87,7 @@ def _rows(stack: Stack, known: Collection[str], wanted: str | None, log: Log) ->
         unowned.leave_out(stack, known, log)
         return []
     if place is not None:
-        log.fates.declare(stack, place, Column("", "audited", "person", "person"))
+        log.fates.declare(stack, place, SourceColumn("", "audited", "person", "person"))
     places = [i for i in range(len(stack.header)) if i != place and stack.columns[i].count()]
     places = _without_identifiers(stack, places, owners, log)
     keep = np.array([bool(owner) for owner in owners])
@@ -97,7 +97,9 @@ def _rows(stack: Stack, known: Collection[str], wanted: str | None, log: Log) ->
     stack = stack.keep(keep)
     if numbered and visit is not None:
         places = [i for i in places if i != numbered.visit_place]
-        log.fates.declare(stack, numbered.visit_place, Column("", "audited", "time", time_format=VISITS))
+        log.fates.declare(
+            stack, numbered.visit_place, SourceColumn("", "audited", "time", time_format=VISITS)
+        )
         log.fates.timing(stack, "by visit", numbered.visits)
     kept: dict[str, pl.Series] = {}
     for name, i in zip(names.measure_names([stack.header[i] for i in places]), places, strict=True):
@@ -139,7 +141,7 @@ def _declare_rows(stack: Stack, owners: list[str | None], keep: Bools, log: Log)
         rows.leave_out(stack.keep(nobody), None, "person", log)
 
 
-def _visit_labels(numbered: visits.Numbered | None, person: pl.Series, keep: Bools) -> pl.Series | None:
+def _visit_labels(numbered: visits.VisitDays | None, person: pl.Series, keep: Bools) -> pl.Series | None:
     """Each row's visit, if people come several times."""
     if numbered is None or person.n_unique() == len(person) or len(numbered.visits.labels) > _MOST_VISITS:
         return None

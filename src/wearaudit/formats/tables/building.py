@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wearaudit.data.account import VISITS, Column
+from wearaudit.data.account import VISITS, SourceColumn
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY, HOUR, Table
 from wearaudit.formats import names
@@ -79,7 +79,7 @@ def to_tables(
 
 def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *, signals: bool) -> list[Part]:
     only = len(stacks) == 1 and not signals
-    timed: list[tuple[Stack, times.Times]] = []
+    timed: list[tuple[Stack, times.RowTimes]] = []
     untimed = []
     for stack in stacks:
         with _if_optional(stack, log):
@@ -119,7 +119,7 @@ def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *,
 
 def _part(
     whole: Stack,
-    found: times.Times,
+    found: times.RowTimes,
     instants: Ints,
     hints: Hints,
     log: Log,
@@ -152,7 +152,7 @@ def _part(
     return part if place is None else replace(part, person_name=stack.header[place])
 
 
-def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part, log: Log) -> Part:
+def _declare_times(stack: Stack, found: times.RowTimes, instants: Ints, part: Part, log: Log) -> Part:
     """Where a day's row is dated by an event, such as falling asleep, its time of day becomes a measure too."""
     log.fates.timing(stack, "by visit" if found.visits and len(found.used) == 1 else "dated", found.visits)
     if stack.header[found.used[-1]] == times.SLOT:
@@ -160,7 +160,7 @@ def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part,
         instants = instants - stack.columns[found.used[-1]].dt.total_microseconds().to_numpy()
     for place in found.used:
         if found.visits and place == found.used[0]:
-            written = Column("", time_format=VISITS)
+            written = SourceColumn("", time_format=VISITS)
         else:
             written = spelling.of_times(stack, place, instants)
         written = replace(written, fate="audited", role="time", name="time")
@@ -177,7 +177,7 @@ def _declare_times(stack: Stack, found: times.Times, instants: Ints, part: Part,
     return part
 
 
-def _is_form(stack: Stack, found: times.Times, hints: Hints) -> bool:
+def _is_form(stack: Stack, found: times.RowTimes, hints: Hints) -> bool:
     stated = stated_as(stack.like, "person")
     once = lists_people(stack) or (
         len(stated) == 1 and stack.columns[stack.header.index(stated[0])].is_unique().all()
@@ -195,12 +195,14 @@ def _is_daily(part: Part) -> bool:
     return set(resolution.source_steps(part).values()) == {DAY}
 
 
-def _visits(stack: Stack, hints: Hints) -> visits.Numbered | None:
+def _visits(stack: Stack, hints: Hints) -> visits.VisitDays | None:
     wanted = [hints.time] if hints.time else stated_as(stack.like, "time")
     return visits.find_visits(stack, set(map(names.fold, wanted)))
 
 
-def _with_shared_visits(timed: list[tuple[Stack, times.Times]], log: Log) -> list[tuple[Stack, times.Times]]:
+def _with_shared_visits(
+    timed: list[tuple[Stack, times.RowTimes]], log: Log
+) -> list[tuple[Stack, times.RowTimes]]:
     """One visit is one day in every table, whichever other visits a table has."""
     labels = visits.merged([found.visits for _, found in timed if found.visits])
     result = []
@@ -211,7 +213,7 @@ def _with_shared_visits(timed: list[tuple[Stack, times.Times]], log: Log) -> lis
     return result
 
 
-def _times(stack: Stack, hints: Hints, log: Log, *, only: bool) -> times.Times | None:
+def _times(stack: Stack, hints: Hints, log: Log, *, only: bool) -> times.RowTimes | None:
     """A list of the participants may have a date column, however loosely filled, and still be no diary."""
     stated = {stack.meaning(i).role for i in range(len(stack.header))}
     if "time" not in stated:

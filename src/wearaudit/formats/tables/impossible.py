@@ -46,7 +46,7 @@ _WILD_AMONG = 100  # values, of which at most one in so many is wild
 
 
 @dataclass(frozen=True)
-class Missing:
+class MissingRule:
     """A measure's codes, and the limits of what is possible."""
 
     codes: tuple[float, ...] = ()
@@ -59,21 +59,21 @@ def in_parts(parts: list[Part], log: Log) -> list[Part]:
         held = [v for part in parts if (v := part.measure(folded)) is not None and v.dtype == pl.Float64]
         if held and column.type in ("integer", "float"):
             missing = find(held[0].name, pl.concat([values.alias("") for values in held]), column.stated)
-            if missing != Missing():
+            if missing != MissingRule():
                 parts = [part.changed(folded, partial(remove, missing=missing, log=log)) for part in parts]
     return parts
 
 
 def as_stated(column: pl.Series, stated: Meaning, log: Log) -> pl.Series:
     """The column without the values that lie outside the limits that a codebook gives."""
-    return remove(column, Missing(limits=stated.limits), log) if stated.limits else column
+    return remove(column, MissingRule(limits=stated.limits), log) if stated.limits else column
 
 
-def find(name: str, column: pl.Series, stated: Meaning) -> Missing:
+def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
     """What the values show to be codes or impossible. What a codebook states is not guessed."""
     values = column.drop_nulls()
     if values.is_empty():
-        return Missing()
+        return MissingRule()
     known = LIMITS.get(name)
     codes: tuple[float, ...] = ()
     if (
@@ -90,10 +90,10 @@ def find(name: str, column: pl.Series, stated: Meaning) -> Missing:
         values = (
             values.filter(~values.is_in(pl.Series(codes, dtype=pl.Float64).implode())) if codes else values
         )
-    return Missing(codes, _limits(values, known) if stated.limits is None else Missing().limits)
+    return MissingRule(codes, _limits(values, known) if stated.limits is None else MissingRule().limits)
 
 
-def remove(column: pl.Series, missing: Missing, log: Log) -> pl.Series:
+def remove(column: pl.Series, missing: MissingRule, log: Log) -> pl.Series:
     if column.dtype != pl.Float64:
         return column
     for code in missing.codes:
@@ -133,7 +133,7 @@ def _is_code(code: float, count: int, ordinary: Floats, known: tuple[float, floa
 def _limits(values: pl.Series, known: tuple[float, float] | None) -> tuple[float, float]:
     """The limits that some values break, or none."""
     numbers = values.to_numpy()
-    low, high = Missing().limits
+    low, high = MissingRule().limits
     if not len(numbers):
         return low, high
     if known:

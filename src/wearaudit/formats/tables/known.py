@@ -13,7 +13,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import columns, fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Ints, Sheet, Source, positional, stack_alike
+from wearaudit.formats.sheets.sheet import Ints, Sheet, SheetSource, positional, stack_alike
 from wearaudit.formats.signals import signal_times
 from wearaudit.formats.tables import dates, measures, rows, times, values
 
@@ -21,7 +21,7 @@ from wearaudit.formats.tables import dates, measures, rows, times, values
 Periods = tuple[NDArray[np.int32], Floats]
 
 
-class Cells:
+class KnownColumns:
     """A sheet's columns by the letters and digits of their names, read by the rules of all tables.
 
     Given a `time` column, `seconds` holds it, and rows without one are dropped.
@@ -104,7 +104,7 @@ def by_period(
     return periods[starts].astype(np.int32), sums if total else sums / np.diff(starts, append=len(periods))
 
 
-def tabulate(source: Source, measured: dict[str, Periods], step: int) -> list[Sheet]:
+def tabulate(source: SheetSource, measured: dict[str, Periods], step: int) -> list[Sheet]:
     """One sheet, or none, of measures on the wearer's clock. It empties `measured` as it goes, to spare memory."""
     found = [periods for periods, _ in measured.values() if len(periods)]
     if not found:
@@ -126,7 +126,7 @@ def tabulate(source: Source, measured: dict[str, Periods], step: int) -> list[Sh
     return [to_sheet(source, {"time": time, **filled}, step)]
 
 
-def to_sheet(source: Source, named: Mapping[str, pl.Series], step: int | None) -> Sheet:
+def to_sheet(source: SheetSource, named: Mapping[str, pl.Series], step: int | None) -> Sheet:
     return Sheet(
         replace(source, first_line=1, line_word="row"), tuple(named), positional(named.values()), step=step
     )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.data.account import Column
+from wearaudit.data.account import SourceColumn
 from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.fates import EMPTY
@@ -59,7 +59,7 @@ def to_part(stack: Stack, time: Ints, used: tuple[int, ...], person: int | None,
             keep = ~blank[codes]
             rows.leave_out(stack.keep(~keep), int(keep.sum()), "person", log)
             stack, time, codes = stack.keep(keep), time[keep], codes[keep]
-        log.fates.declare(stack, person, Column("", "audited", "person", "person"))
+        log.fates.declare(stack, person, SourceColumn("", "audited", "person", "person"))
     places = [i for i in range(len(stack.header)) if i != person and i not in used]
     hidden = columns.take(stack, places, log, codes, time)
     if person is not None and rules.by_name(stack.header[person]) == "name":
@@ -88,7 +88,7 @@ def _measures(
             written = timestamps.to_measure(stack, i, stamps[i], time)[1]
             written = replace(written, lag=timestamps.lag(stamps[i], time))
         else:
-            written = Column("", first_day=_first_day(stack.columns[i], person, time))
+            written = SourceColumn("", first_day=_first_day(stack.columns[i], person, time))
         log.fates.declare(stack, i, replace(written, fate="harmless", role="drop", reason=_SPARE))
     text = "Columns that only number or date the records: {columns}."
     log.add("left out", text, n=len(spare), columns=[names.safe(stack.header[i]) for i in spare])
@@ -124,7 +124,7 @@ def _measures(
     return pl.DataFrame(result)
 
 
-def declare_values(stack: Stack, place: int, column: Column, cells: pl.Series, log: Log) -> None:
+def declare_values(stack: Stack, place: int, column: SourceColumn, cells: pl.Series, log: Log) -> None:
     """Declare a column as audited, or as harmless if none of its `cells` has a value."""
     if cells.count():
         log.fates.declare(stack, place, replace(column, fate="audited"))

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.formats import names
-from wearaudit.formats.sheets.sheet import Ints, Source
+from wearaudit.formats.sheets.sheet import Ints, SheetSource
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Part:
     `ids` is empty until the paths have said whose the rows are. `step` is set if the export states it.
     """
 
-    sources: tuple[Source, ...]
+    sources: tuple[SheetSource, ...]
     origin: NDArray[np.int32]
     ids: tuple[str, ...]
     person: NDArray[np.uint32]

@@ -14,7 +14,7 @@ from wearaudit.data.account import (
     SPREADSHEET_DAYS,
     UNIX_TIMES,
     VISITS,
-    Column,
+    SourceColumn,
     SourceTable,
     Visits,
 )
@@ -56,13 +56,13 @@ _PARTS = ("%Y", "%-m", "%m", "%-d", "%d", "%-H", "%H", "%-M", "%M", "%A", "%a")
 _UNIT = re.compile(r"[-+0-9.,' ]*[0-9](\s*(?:%|°?[A-Za-z][A-Za-z/]*))")
 
 
-def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Column:
+def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> SourceColumn:
     """How `cells` spell their `values`, which are numbers or categories."""
     if cells.dtype == pl.Duration:
-        return Column("", type="float", unit="min")
+        return SourceColumn("", type="float", unit="min")
     head = cells.head(_GLANCE).cast(pl.String).str.strip_chars().fill_null("").to_list()
     gaps = Counter(cell for cell in head if cell.lower() in MISSING)
-    column = Column("", missing_marker=gaps.most_common(1)[0][0] if gaps else "")
+    column = SourceColumn("", missing_marker=gaps.most_common(1)[0][0] if gaps else "")
     if values.dtype == pl.String:
         return column
     filled = cells.filter(values.is_not_null()) if values.null_count() else cells
@@ -86,7 +86,7 @@ def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Col
     return replace(column, type="integer" if whole and not (shows_decimals or typed_float) else "float")
 
 
-def of_times(stack: Stack, place: int, instants: Ints, known: np.ndarray | None = None) -> Column:
+def of_times(stack: Stack, place: int, instants: Ints, known: np.ndarray | None = None) -> SourceColumn:
     """How a column spells `instants`, or a part of them. `known` are the rows that have one, if not all."""
     rows = np.arange(len(instants)) if known is None else np.flatnonzero(known)
     # An odd stride, so that hourly rows show all their hours.
@@ -99,11 +99,11 @@ def of_times(stack: Stack, place: int, instants: Ints, known: np.ndarray | None 
     if stack.like.separator is None and form == f"{_ISO_DATE} {_ISO_CLOCK}" and stack.sources[0].path:
         form = NATIVE  # A workbook's dates arrive as such text.
     clock = cells.dtype == pl.Duration or form in _CLOCKS
-    return Column("", type="time of day" if clock else "date", time_format=form)
+    return SourceColumn("", type="time of day" if clock else "date", time_format=form)
 
 
 def write_times(
-    table: SourceTable, column: Column, time: pl.Series, values: pl.Series | None = None
+    table: SourceTable, column: SourceColumn, time: pl.Series, values: pl.Series | None = None
 ) -> pl.Series:
     """The cells of a column that has a `time_format`, for rows at `time`.
 

@@ -26,7 +26,7 @@ SUMMARIES = ["total", "totals", "grand total", "sum", "mean", "average", "```"]
 
 
 @dataclass(frozen=True)
-class Times:
+class RowTimes:
     """A stack's times before the order of day and month is settled.
 
     `readings` holds the distinct values under each order and `codes` each row's value. `fits` gives the
@@ -42,7 +42,7 @@ class Times:
     visits: Visits | None = None
 
 
-def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[int] = ()) -> Times | None:
+def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[int] = ()) -> RowTimes | None:
     """The stack's times, or None if it has no time column. `people` are the columns that may be the person."""
     keys = [names.key(name) for name in stack.header]
     roles = [stack.meaning(i).role for i in range(len(keys))]
@@ -84,15 +84,15 @@ def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[in
     return times
 
 
-def by_visit(numbered: visits.Numbered) -> Times:
+def by_visit(numbered: visits.VisitDays) -> RowTimes:
     used = (
         (numbered.visit_place,) if numbered.day_place is None else (numbered.visit_place, numbered.day_place)
     )
     instants = (numbered.days * (DAY * SECOND)).fill_null(NO_TIME).to_numpy()
-    return Times(used, {ORDERS[0]: instants}, visits=numbered.visits)
+    return RowTimes(used, {ORDERS[0]: instants}, visits=numbered.visits)
 
 
-def _by_date(stack: Stack, main: int, log: Log) -> Times:
+def _by_date(stack: Stack, main: int, log: Log) -> RowTimes:
     keys = [names.key(name) for name in stack.header]
     if keys[main] == "day" and {"year", "month"} <= set(keys) and not is_dated(stack.columns[main]):
         parts = (keys.index("year"), keys.index("month"), main)
@@ -101,11 +101,11 @@ def _by_date(stack: Stack, main: int, log: Log) -> Times:
     return _parse(stack, main, stack.columns[main], log)
 
 
-def settled_orders(all_times: Collection[Times]) -> set[str]:
+def settled_orders(all_times: Collection[RowTimes]) -> set[str]:
     return {fit[0] for times in all_times for fit in times.fits if len(fit) == 1}
 
 
-def resolve(stack: Stack, times: Times, given: str | None, settled: set[str], log: Log) -> Ints:
+def resolve(stack: Stack, times: RowTimes, given: str | None, settled: set[str], log: Log) -> Ints:
     """Each row's time, `NO_TIME` where it has none. `settled` are the orders that the study's files prove."""
     if times.codes is None:
         result = times.readings[ORDERS[0]]
@@ -128,13 +128,13 @@ def _midnight(instants: Ints) -> bool:
     return not np.any(instants[instants != NO_TIME] % (DAY * SECOND))
 
 
-def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> Times:
+def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> RowTimes:
     name = stack.header[place]
     if column.dtype == pl.Datetime:
         instants = column.dt.epoch("us").fill_null(NO_TIME).to_numpy()
-        return Times((place,), {ORDERS[0]: instants})
+        return RowTimes((place,), {ORDERS[0]: instants})
     if column.dtype == pl.Duration:
-        return Times((place,), {ORDERS[0]: column.dt.total_microseconds().fill_null(NO_TIME).to_numpy()})
+        return RowTimes((place,), {ORDERS[0]: column.dt.total_microseconds().fill_null(NO_TIME).to_numpy()})
     values, codes = factorize(column)
     blank = dates.tidy(values).is_in([*MISSING, *SUMMARIES, "nat", names.fold(name)]).to_numpy()
     numbers = dates.as_numbers(values)
@@ -154,7 +154,7 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> Times:
         raise _not_a_time(stack, place, column, int(np.argmax(bad[codes])), "2024-01-31 or 2024-01-31 13:45")
     free = np.any(stacked != stacked[0], axis=0)
     if not free.any():
-        return Times((place,), readings, codes)
+        return RowTimes((place,), readings, codes)
     edges = np.searchsorted(stack.origin, np.arange(len(stack.sources) + 1, dtype=np.int32))
     fits = []
     for source in range(len(stack.sources)):
@@ -169,7 +169,7 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> Times:
                 f"{stack.place(int(row))}: {values[int(value)]!r} has day and month in another order than "
                 f"the other dates in column {name!r}. Write them all in one way, such as 2024-01-31."
             )
-    return Times((place,), readings, codes, tuple(fits))
+    return RowTimes((place,), readings, codes, tuple(fits))
 
 
 def _fits(readings: Ints) -> tuple[str, ...]:
@@ -185,7 +185,7 @@ def _fits(readings: Ints) -> tuple[str, ...]:
     return tuple(order for order in years if order != "ymd")
 
 
-def _order(stack: Stack, times: Times, source: int, given: str | None, settled: set[str]) -> str | None:
+def _order(stack: Stack, times: RowTimes, source: int, given: str | None, settled: set[str]) -> str | None:
     fits = times.fits[source]
     if not fits or given in fits or (given is None and len(fits) == 1):
         return (given or fits[0]) if fits else None

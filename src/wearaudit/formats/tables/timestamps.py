@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from wearaudit.data.account import Column
+from wearaudit.data.account import SourceColumn
 from wearaudit.data.arrays import Floats
 from wearaudit.data.study import DAY, HOUR, Study, Table
 from wearaudit.formats import names
@@ -62,7 +62,7 @@ def _lags(instants: pl.Series, time: Ints) -> pl.Series:
     return ((instants - own).drop_nulls() / SECOND).round().unique().sort()
 
 
-def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tuple[pl.Series, Column]:
+def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tuple[pl.Series, SourceColumn]:
     """Hours after the midnight that begins each row's day or, for mere dates, days after it."""
     written = spelling.of_times(
         stack, place, instants.fill_null(0).to_numpy(), instants.is_not_null().to_numpy()

@@ -47,7 +47,7 @@ def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]
         column, stated = quick[name], stack.meaning(place).type
         if column is None:
             values, codes = texts[name]
-            cells = _Cells(stack, name, place, values, tidied[name], pl.Series(codes))
+            cells = _TextColumn(stack, name, place, values, tidied[name], pl.Series(codes))
             column = cells.categories() if stated == "text" else cells.convert(marks[name], proven, log)
             if stated in ("integer", "float") and column.dtype == pl.String and column.count():
                 stray = ~cells.text.is_in(_NO_NUMBER) & _numbers(cells.text, marks[name] or ".").is_null()
@@ -151,7 +151,7 @@ def _numbers(text: pl.Series, mark: str) -> pl.Series:
     return bare.cast(pl.Float64, strict=False).set(~valid, None)
 
 
-class _Cells:
+class _TextColumn:
     """One column of text: its distinct values as written and tidied, and each row's place among them."""
 
     def __init__(

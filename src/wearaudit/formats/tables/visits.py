@@ -38,7 +38,7 @@ _MOST = 1_000  # visits
 
 
 @dataclass(frozen=True)
-class Numbered:
+class VisitDays:
     """Each row's day, null where it has none, from the visit's column and perhaps a day's."""
 
     visit_place: int
@@ -51,7 +51,7 @@ def is_visit(name: str) -> bool:
     return _VISIT.fullmatch(names.key(name)) is not None and not names.is_time(name)
 
 
-def find_visits(stack: Stack, wanted: Collection[str] = ()) -> Numbered | None:
+def find_visits(stack: Stack, wanted: Collection[str] = ()) -> VisitDays | None:
     """The visits of a table that has no dates, as days in their order. `wanted` are folded column names."""
     places = [i for i, name in enumerate(stack.header) if names.fold(name) in wanted]
     places = places or [i for i, name in enumerate(stack.header) if _VISIT.fullmatch(names.key(name))]
@@ -60,7 +60,7 @@ def find_visits(stack: Stack, wanted: Collection[str] = ()) -> Numbered | None:
     return max(numbered, key=lambda one: len(one.visits.labels), default=None)
 
 
-def find_days_in_periods(stack: Stack, people: Collection[int]) -> Numbered | None:
+def find_days_in_periods(stack: Stack, people: Collection[int]) -> VisitDays | None:
     """Days that start again in each week or wave, counted through. `people` are the columns of the person."""
     keys = [names.key(name) for name in stack.header]
     day_place = next((i for i, key in enumerate(keys) if _DAY.fullmatch(key)), None)
@@ -77,7 +77,7 @@ def find_days_in_periods(stack: Stack, people: Collection[int]) -> Numbered | No
         weekly = bool(re.search("week|wk|woche", keys[place])) and length <= 7
         if len(period.visits.labels) > 1 and (weekly or _starts_again(stack, people, day, period.days)):
             visits = Visits(period.visits.labels, 7 if weekly else length, first)
-            return Numbered(place, day_place, visits, (period.days - 1) * visits.days + day)
+            return VisitDays(place, day_place, visits, (period.days - 1) * visits.days + day)
     return None
 
 
@@ -86,13 +86,13 @@ def merged(all_visits: Collection[Visits]) -> Visits:
     return Visits(tuple(labels[key] for key in sorted(labels, key=_order)))
 
 
-def are_labels(numbered: Numbered) -> bool:
+def are_labels(numbered: VisitDays) -> bool:
     """Whether the visits are a few names, such as "baseline" and "T2", rather than times with a fault."""
     labels = numbered.visits.labels
     return 2 * len(labels) <= len(numbered.days) and all(re.search(r"[^\W\d]", label) for label in labels)
 
 
-def number(stack: Stack, place: int, among: Visits | None = None) -> Numbered:
+def number(stack: Stack, place: int, among: Visits | None = None) -> VisitDays:
     """Each row's visit as a day from 1, `among` these visits or else the column's own."""
     values, codes = factorize(stack.columns[place])
     labels = values.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
@@ -112,7 +112,7 @@ def number(stack: Stack, place: int, among: Visits | None = None) -> Numbered:
     days = folded.replace_strict(
         {key: i for i, key in enumerate(ordered, 1)}, default=None, return_dtype=pl.Int64
     )
-    return Numbered(place, None, Visits(tuple(spelled[key] for key in ordered)), days.gather(codes))
+    return VisitDays(place, None, Visits(tuple(spelled[key] for key in ordered)), days.gather(codes))
 
 
 def _order(label: str) -> tuple[int, float, str]:

@@ -12,7 +12,7 @@ from wearaudit.data.account import (
     SPREADSHEET_DAYS,
     UNIX_TIMES,
     VISITS,
-    Column,
+    SourceColumn,
     SourceTable,
 )
 from wearaudit.data.study import DAY
@@ -65,7 +65,7 @@ def _day_numbers(table: SourceTable, rows: pl.DataFrame) -> list[Cells]:
     ]
 
 
-def _as_written(column: Column, *, dated: bool, text: bool) -> Column:
+def _as_written(column: SourceColumn, *, dated: bool, text: bool) -> SourceColumn:
     form = column.time_format
     if form is None or form in _COUNTED:
         return column
@@ -77,7 +77,7 @@ def _as_written(column: Column, *, dated: bool, text: bool) -> Column:
     return replace(column, time_format=NATIVE) if not text and _kind(form) in ("date", "datetime") else column
 
 
-def _cells(table: SourceTable, column: Column, rows: pl.DataFrame) -> Cells | None:
+def _cells(table: SourceTable, column: SourceColumn, rows: pl.DataFrame) -> Cells | None:
     if column.role == "person":
         return Field(column.header, "person", "string"), rows["person"]
     if column.time_format == VISITS and VISIT in rows.columns:
@@ -108,7 +108,7 @@ def _cells(table: SourceTable, column: Column, rows: pl.DataFrame) -> Cells | No
     return None
 
 
-def _by_visit(table: SourceTable, column: Column, rows: pl.DataFrame) -> Cells | None:
+def _by_visit(table: SourceTable, column: SourceColumn, rows: pl.DataFrame) -> Cells | None:
     held = [(visit, name) for visit, name in column.by_visit if name in rows.columns]
     if not held:
         return None
@@ -118,7 +118,7 @@ def _by_visit(table: SourceTable, column: Column, rows: pl.DataFrame) -> Cells |
     return _values(table, column, values.to_series().alias(held[0][1]), rows)
 
 
-def _values(table: SourceTable, column: Column, values: pl.Series, rows: pl.DataFrame) -> Cells:
+def _values(table: SourceTable, column: SourceColumn, values: pl.Series, rows: pl.DataFrame) -> Cells:
     role: Role = "attribute" if column.role == "attribute" else "measure"
     if values.dtype == pl.String:
         return typed(column.header, role, values)
@@ -141,7 +141,7 @@ def _values(table: SourceTable, column: Column, values: pl.Series, rows: pl.Data
 
 
 def _times(
-    table: SourceTable, column: Column, time: pl.Series, values: pl.Series | None, role: Role
+    table: SourceTable, column: SourceColumn, time: pl.Series, values: pl.Series | None, role: Role
 ) -> Cells:
     cells = write_times(table, column, time, values)
     form = column.time_format or DATE

@@ -9,7 +9,7 @@ from wearaudit.data.outputs import write_owner_only
 from wearaudit.data.spreadsheets import safe_csv, unescape
 from wearaudit.formats import names
 from wearaudit.formats.sheets import general
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _NUMBERS = {"own_share": pl.Float64(), "days_moved": pl.Int64(), "seconds_moved": pl.Float64()}
 _REMEDY = "Give a table with the columns pseudonym and person, such as a release's private/key.csv."
@@ -29,7 +29,7 @@ def read_key(path: Path) -> pl.DataFrame:
         raise InputError(f"{path} is not a file. {_REMEDY}")
     if general.format_of(path) is None:
         raise InputError(f"{path} is not a table. {_REMEDY}")
-    sheet = general.read_table(Entry(path))
+    sheet = general.read_table(FileEntry(path))
     columns = {
         "_".join(names.words(header)): cells.cast(pl.String).str.strip_chars().replace("", None)
         for header, cells in zip(sheet.header, sheet.frame, strict=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
-from wearaudit.data.account import PERSON_MARK, Column, SourceTable
+from wearaudit.data.account import PERSON_MARK, SourceColumn, SourceTable
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import Study
 from wearaudit.formats import names
@@ -99,7 +99,7 @@ def _place(path: str, tables: Sequence[SourceTable]) -> Place:
     )
 
 
-def _all_columns(tables: Sequence[SourceTable]) -> tuple[Column, ...]:
+def _all_columns(tables: Sequence[SourceTable]) -> tuple[SourceColumn, ...]:
     """The first table's columns, and then the measures that only others have."""
     columns = list(tables[0].columns)
     for other in {id(table.columns): table.columns for table in tables[1:]}.values():

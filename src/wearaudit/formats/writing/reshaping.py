@@ -9,7 +9,7 @@ import polars as pl
 from wearaudit.data.account import SourceTable
 from wearaudit.data.study import DAY, HOUR
 from wearaudit.formats.exports import long, wide
-from wearaudit.formats.sheets.sheet import Sheet, Source
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.tables.times import SLOT
 from wearaudit.formats.writing.cells import in_columns
 from wearaudit.formats.writing.files import Cells, Field
@@ -125,8 +125,8 @@ def to_wide(table: SourceTable, rows: pl.DataFrame, whole_days: Filled | None, *
 
 
 @lru_cache(maxsize=64)
-def _wide_layout(header: tuple[str, ...]) -> wide.Layout | None:
-    return wide.find_layout(Sheet(Source(None), header, pl.DataFrame()))
+def _wide_layout(header: tuple[str, ...]) -> wide.WideLayout | None:
+    return wide.find_layout(Sheet(SheetSource(None), header, pl.DataFrame()))
 
 
 def _as_text(field: Field, values: pl.Series) -> pl.Series:

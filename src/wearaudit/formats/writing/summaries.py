@@ -17,7 +17,7 @@ from wearaudit.data.spreadsheets import unescape
 from wearaudit.data.study import MINUTE
 from wearaudit.formats.sheets import general
 from wearaudit.formats.signals import channels
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables.dates import SECOND
 from wearaudit.formats.writing.files import Cells, Field, File
 from wearaudit.formats.writing.plain_tables import CLOCK, DATE, PERSON, Laid, assemble
@@ -143,7 +143,7 @@ def _key_columns(frame: pl.DataFrame, meaning: str) -> list[Cells]:
 
 def _read(path: Path) -> pl.DataFrame | None:
     """A table that begins with person, time and session, with its times in microseconds."""
-    sheets = general.read_sheets(Entry(path), lambda name: name in ("person", "session"))
+    sheets = general.read_sheets(FileEntry(path), lambda name: name in ("person", "session"))
     if len(sheets) != 1 or list(sheets[0].header[:3]) != _KEYS:
         return None
     frame = sheets[0].frame.rename(dict(zip(sheets[0].frame.columns, sheets[0].header, strict=True)))

@@ -8,9 +8,9 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import HOUR
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 # Times count tenths of a microsecond from the year 1, on the wearer's clock.
 _TICKS_TO_1970 = 621_355_968_000_000_000
@@ -18,7 +18,7 @@ _TICKS_TO_1970 = 621_355_968_000_000_000
 _NO_LOG = b"\x01\x01"
 
 
-def _load_agd(entry: Entry) -> list[Sheet]:
+def _load_agd(entry: FileEntry) -> list[Sheet]:
     """The tables that have rows. The database is a read-only copy in memory, so the file is never written to."""
     content = entry.read()
     try:
@@ -53,7 +53,9 @@ def _table(database: sqlite3.Connection, name: str) -> dict[str, pl.Series]:
     return columns
 
 
-_COUNTS: dict[str, str | Column] = {f"axis{axis}_counts": f"Axis {axis} Counts|axis{axis}" for axis in "123"}
+_COUNTS: dict[str, str | VendorColumn] = {
+    f"axis{axis}_counts": f"Axis {axis} Counts|axis{axis}" for axis in "123"
+}
 _IN_BED, _UP = Time("inBedTimestamp"), Time("outBedTimestamp")
 
 AGD = Vendor(
@@ -69,7 +71,7 @@ AGD = Vendor(
     },
     ignore="id|sleepID|softwarename|devicename|culturename|*algorithmname",
     layouts=(
-        Layout(
+        VendorLayout(
             file="/header$",
             traits={
                 "sex": "sex",
@@ -80,7 +82,7 @@ AGD = Vendor(
                 "handedness": "dominance",
             },
         ),
-        Layout(
+        VendorLayout(
             file="/data$",
             time=Time("dataTimestamp"),
             step=None,
@@ -92,7 +94,7 @@ AGD = Vendor(
             }
             | {"steps": "steps", "lux": "lux", "heart_rate": "hr"},
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             file="/sleep$",
             time=_UP,
@@ -103,13 +105,13 @@ AGD = Vendor(
             length="bed_minutes",
             measures={"sleep_minutes": "timeAsleep", "awake_minutes": "timeAwake"},
         ),
-        Layout("wear_sensor", file="/capsense$", time=Time("timeStamp"), step=None, rows="reading"),
+        VendorLayout("wear_sensor", file="/capsense$", time=Time("timeStamp"), step=None, rows="reading"),
         # What else ActiLife keeps there is its log, or is worked out from the epochs.
-        Layout(fallback=True),
+        VendorLayout(fallback=True),
     ),
 )
 
-_SCORES: dict[str, str | Column] = _COUNTS | {
+_SCORES: dict[str, str | VendorColumn] = _COUNTS | {
     "steps": "Steps Counts|Steps",
     "active_calories": "kcals",
     "mets": "METs",
@@ -120,7 +122,11 @@ _SCORES: dict[str, str | Column] = _COUNTS | {
     "very_active_minutes": "Vigorous + Very Vigorous",
     "wear_minutes": "Time",
 }
-_TRAITS: dict[str, str | Column] = {"sex": "Gender", "age": "Age", "weight_kg": Column("Weight", "lbs")}
+_TRAITS: dict[str, str | VendorColumn] = {
+    "sex": "Gender",
+    "age": "Age",
+    "weight_kg": VendorColumn("Weight", "lbs"),
+}
 _BATCH = (
     r"(?:daily|hourly)(?:detailed|totals)|summary|variables|bouts?|sedentaryanalysis|weartimevalidation\w*"
 )
@@ -141,8 +147,8 @@ BATCH = Vendor(
     ignore="Epoch|Epoch Length|Day of Week*|Calendar Days|Sleep*Algorithm",
     others=(Other(r"_variables\.csv$", "harmless", "scoring settings"),),
     layouts=(
-        Layout(has=("Hour",), time=Time("Date", "Hour"), step=HOUR, measures=_SCORES, traits=_TRAITS),
-        Layout(
+        VendorLayout(has=("Hour",), time=Time("Date", "Hour"), step=HOUR, measures=_SCORES, traits=_TRAITS),
+        VendorLayout(
             "sleep",
             has=("Total Sleep Time*",),
             time=Time("Out Bed Date|Out Bed Time"),
@@ -154,8 +160,8 @@ BATCH = Vendor(
             measures={"sleep_minutes": "Total Sleep Time*", "bed_minutes": "Total Minutes in Bed"},
             traits=_TRAITS,
         ),
-        Layout(fallback=True, time=Time("Date"), measures=_SCORES, traits=_TRAITS),
-        Layout(
+        VendorLayout(fallback=True, time=Time("Date"), measures=_SCORES, traits=_TRAITS),
+        VendorLayout(
             "bout",
             fallback=True,
             time=Time("*Bout Start"),
@@ -164,6 +170,6 @@ BATCH = Vendor(
             traits=_TRAITS,
         ),
         # A row for each recording, which sums up its days.
-        Layout(file=rf"_(?:{_BATCH})\.csv$", fallback=True, traits=_TRAITS),
+        VendorLayout(file=rf"_(?:{_BATCH})\.csv$", fallback=True, traits=_TRAITS),
     ),
 )

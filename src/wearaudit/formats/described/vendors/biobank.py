@@ -6,14 +6,14 @@ from dataclasses import replace
 import polars as pl
 
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Time, Vendor
+from wearaudit.formats.described.description import Mark, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _TITLE = r"acceleration \(mg\) - (?P<start>[\d-]+ [\d:]+) - .*sampleRate = (?P<seconds>[1-9]\d{0,4}) seconds"
 
 
-def _load(entry: Entry) -> list[Sheet]:
+def _load(entry: FileEntry) -> list[Sheet]:
     """Biobank's own rows have no times. The name of the first column gives the start and the epoch."""
     sheets = []
     for sheet in loading.tables(entry):
@@ -39,7 +39,7 @@ VENDOR = Vendor(
     load=_load,
     identifiers={"file-deviceID": "device serial"},
     layouts=(
-        Layout(
+        VendorLayout(
             time=Time("time"),
             step=None,
             rows="reading",
@@ -47,13 +47,13 @@ VENDOR = Vendor(
             measures={
                 "enmo_mg": "acc",
                 "mets": "MET",
-                "sleep_minutes": Column("sleep", combine="mean"),
-                "sedentary_minutes": Column("sedentary", combine="mean"),
-                "lightly_active_minutes": Column("light", combine="mean"),
-                "active_minutes": Column("moderate-vigorous", combine="mean"),
+                "sleep_minutes": VendorColumn("sleep", combine="mean"),
+                "sedentary_minutes": VendorColumn("sedentary", combine="mean"),
+                "lightly_active_minutes": VendorColumn("light", combine="mean"),
+                "active_minutes": VendorColumn("moderate-vigorous", combine="mean"),
             },
         ),
         # The means of the series, and how it was calibrated.
-        Layout(file=r"-summary\.json$", ignore="file-name"),
+        VendorLayout(file=r"-summary\.json$", ignore="file-name"),
     ),
 )

@@ -1,6 +1,6 @@
 """Garmin Connect's export of an account: JSON files in the folders of DI_CONNECT."""
 
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 
 # Older exports wrap each date in an object.
 _DAY = Time("calendarDate|calendarDate.date")
@@ -23,7 +23,7 @@ VENDOR = Vendor(
     never_negative="stress|breath|respiration",
     others=(Other(r"\.(png|jpe?g)$", "subject field", "picture"),),
     layouts=(
-        Layout(
+        VendorLayout(
             file="udsfile_",
             time=_DAY,
             zone=Time("wellnessStartTimeGmt*", utc=True, offset="wellnessStartTimeLocal*"),
@@ -31,7 +31,7 @@ VENDOR = Vendor(
             ignore="wellness*Kilocalories|wellnessDistanceMeters",
             measures={
                 "steps": "totalSteps",
-                "distance": Column("totalDistanceMeters", "m"),
+                "distance": VendorColumn("totalDistanceMeters", "m"),
                 "calories": "totalKilocalories",
                 "active_calories": "activeKilocalories",
                 "basal_calories": "bmrKilocalories",
@@ -46,7 +46,7 @@ VENDOR = Vendor(
                 "max_stress": "allDayStress.aggregatorList.TOTAL.maxStressLevel",
             },
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             file="_sleepdata",
             time=_DAY,
@@ -56,17 +56,17 @@ VENDOR = Vendor(
             rows="episode",
             length="bed_minutes",
             measures={
-                "sleep_minutes": Column("deepSleepSeconds + lightSleepSeconds + remSleepSeconds", "s"),
+                "sleep_minutes": VendorColumn("deepSleepSeconds + lightSleepSeconds + remSleepSeconds", "s"),
                 **{
-                    f"{stage}_minutes": Column(f"{stage}SleepSeconds", "s")
+                    f"{stage}_minutes": VendorColumn(f"{stage}SleepSeconds", "s")
                     for stage in ("deep", "light", "rem")
                 },
-                "awake_minutes": Column("awakeSleepSeconds", "s"),
+                "awake_minutes": VendorColumn("awakeSleepSeconds", "s"),
                 "breathing_rate": "averageRespiration",
                 "sleep_score": "sleepScores.overallScore",
             },
         ),
-        Layout(
+        VendorLayout(
             "workout",
             file="_summarizedactivities",
             time=Time("startTimeLocal"),
@@ -75,25 +75,25 @@ VENDOR = Vendor(
             rows="episode",
             count="workout_count",
             measures={
-                "workout_minutes": Column("duration", "ms"),
-                "workout_distance": Column("distance", "cm"),
+                "workout_minutes": VendorColumn("duration", "ms"),
+                "workout_distance": VendorColumn("distance", "cm"),
             },
         ),
-        Layout("health", file="_healthstatusdata", time=_DAY, measures={"hrv": "metrics.HRV.value"}),
-        Layout(
+        VendorLayout("health", file="_healthstatusdata", time=_DAY, measures={"hrv": "metrics.HRV.value"}),
+        VendorLayout(
             "body",
             file=r"_userbiometrics\.",
             time=Time("metaData.calendarDate*"),
             versions=True,
-            measures={"weight_kg": Column("weight.weight", "g")},
+            measures={"weight_kg": VendorColumn("weight.weight", "g")},
             traits={"height_cm": "height"},
         ),
-        Layout(file=r"/(user_profile|customer)\.json$", traits={"sex": "gender"}),
+        VendorLayout(file=r"/(user_profile|customer)\.json$", traits={"sex": "gender"}),
         # Training status, fitness age, hydration and the like have a record for each day.
-        Layout(
+        VendorLayout(
             file=r"/[\d_-]*(?P<name>[a-z][a-z0-9]*)[\d_-]*\.json$", fallback=True, time=_DAY, rows="reading"
         ),
-        Layout(
+        VendorLayout(
             file=r"setting|profile|consent|device|zones|goal|gear|workout\.|plan|calendar|social|di-connect-user/"
             r"|/(customer_data|it_[a-z_]+)/",
             fallback=True,

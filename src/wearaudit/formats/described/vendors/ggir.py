@@ -1,7 +1,7 @@
 """GGIR's summaries of days and nights."""
 
 from wearaudit.data.study import DAY
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 
 # Early versions misspell the name.
 _DATE = "calendar_date|calender_date"
@@ -27,28 +27,28 @@ VENDOR = Vendor(
         Other(r"\.pdf$", "unseen", "plots of each recording"),
     ),
     layouts=(
-        Layout(
+        VendorLayout(
             has=("N valid hours",),
             time=Time(_DATE),
-            measures={"wear_minutes": Column("N valid hours", "h"), "enmo_mg": "mean_ENMO_mg_0-24hr"},
+            measures={"wear_minutes": VendorColumn("N valid hours", "h"), "enmo_mg": "mean_ENMO_mg_0-24hr"},
         ),
         # A night is dated by its evening, and counts on the day of waking.
-        Layout(
+        VendorLayout(
             "night",
             has=("SleepDurationInSpt",),
             time=Time(_DATE, shift=DAY),
             versions=True,
             measures={
-                "sleep_minutes": Column("SleepDurationInSpt", "h"),
-                "sleep_period_minutes": Column("SptDuration", "h"),
-                "awake_minutes": Column("WASO", "h"),
+                "sleep_minutes": VendorColumn("SleepDurationInSpt", "h"),
+                "sleep_period_minutes": VendorColumn("SptDuration", "h"),
+                "awake_minutes": VendorColumn("WASO", "h"),
             },
         ),
         # Days from waking to waking, or from onset to onset, keep the name of their window.
-        Layout(file=rf"{_PART_5}(?P<name>ww|oo|segments)", time=Time(_DATE), versions=True),
+        VendorLayout(file=rf"{_PART_5}(?P<name>ww|oo|segments)", time=Time(_DATE), versions=True),
         # A row for each recording, which sums up its days.
-        Layout(file=r"/(part\d_(person)?summary|data_quality_report)[^/]*\.csv$"),
-        Layout(
+        VendorLayout(file=r"/(part\d_(person)?summary|data_quality_report)[^/]*\.csv$"),
+        VendorLayout(
             fallback=True,
             time=Time(_DATE),
             versions=True,

@@ -4,14 +4,14 @@ import re
 
 from wearaudit.data.study import MINUTE
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _DAY = r"\d{4}-\d\d-\d\d"
 
 
-def _load(entry: Entry) -> list[Sheet]:
+def _load(entry: FileEntry) -> list[Sheet]:
     """The date of the quarter hours is only in their file's name."""
     day = re.search(rf"({_DAY})\.csv$", entry.path.name, re.IGNORECASE)
     return [
@@ -19,14 +19,14 @@ def _load(entry: Entry) -> list[Sheet]:
     ]
 
 
-_MEASURES: dict[str, str | Column] = {
+_MEASURES: dict[str, str | VendorColumn] = {
     "steps": "Step count",
     "calories": "Calories",
-    "distance": Column("Distance", "m"),
+    "distance": VendorColumn("Distance", "m"),
     "active_minutes": "Move Minutes count",
     "min_heart_rate": "Min heart rate",
     "max_heart_rate": "Max heart rate",
-    "weight_kg": Column("Average weight", "kg"),
+    "weight_kg": VendorColumn("Average weight", "kg"),
 }
 _BEGINS, _ENDS = Time("startTime", utc=True), Time("endTime", utc=True)
 
@@ -64,18 +64,18 @@ VENDOR = Vendor(
         Other(r"/(raw|derived)_[^/]*\.json$", "repeated", "data by source"),
     ),
     layouts=(
-        Layout(
+        VendorLayout(
             time=Time("file date", "Start time"),
             step=15 * MINUTE,
             rows="reading",
             measures=_MEASURES | {"heart_rate": "Average heart rate"},
         ),
-        Layout(
+        VendorLayout(
             fallback=True,
             time=Time("Date"),
             measures=_MEASURES | {"average_heart_rate": "Average heart rate"},
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             has=("fitnessActivity",),
             only={"fitnessActivity": "sleep"},
@@ -87,7 +87,7 @@ VENDOR = Vendor(
             length="bed_minutes",
             ignore="aggregate",
         ),
-        Layout(
+        VendorLayout(
             "workout",
             has=("fitnessActivity",),
             only={"fitnessActivity": "[^s].*|s[^l].*|sl[^e].*|sled.*"},

@@ -6,18 +6,18 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Time, Vendor
+from wearaudit.formats.described.description import Mark, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _KINDS = r"garmin-(?:connect|device)-[a-z0-9-]+|questionnaire|todo"
 _ABOUT = re.compile(r"^[^\w\n]*projectId\"?(?P<separator>[,;\t|]).*\n.*", re.MULTILINE)
 _COLUMNS = re.compile(r"^.*\bunix.?Timestamp.?In.?Ms\b", re.MULTILINE | re.IGNORECASE)
 
 
-def _load(entry: Entry) -> list[Sheet]:
+def _load(entry: FileEntry) -> list[Sheet]:
     """The table, below two lines that describe the participant and, for a questionnaire, its questions."""
     text = delimited.text_of(entry)
     about, header = _ABOUT.search(text), _COLUMNS.search(text)
@@ -32,7 +32,7 @@ def _load(entry: Entry) -> list[Sheet]:
     )
 
 
-def _participant(entry: Entry, fields: dict[str, str]) -> str:
+def _participant(entry: FileEntry, fields: dict[str, str]) -> str:
     """The name of the participant's folder, less Labfront's own id, or else the study's id in the header."""
     for folder in files.absolute(entry.path).parents[:2]:
         if re.fullmatch(_KINDS, folder.name):
@@ -47,9 +47,9 @@ def _participant(entry: Entry, fields: dict[str, str]) -> str:
 
 # The ISO time is there for spreadsheets, which round the Unix time.
 _WHEN = Time("isoDate", otherwise=Time("unixTimestampInMs", utc=True, offset="timezoneOffsetInMs|timezone"))
-_MOVEMENT: dict[str, str | Column] = {
+_MOVEMENT: dict[str, str | VendorColumn] = {
     "steps": "steps",
-    "distance": Column("distanceInMeters", "m"),
+    "distance": VendorColumn("distanceInMeters", "m"),
     "active_calories": "activeKilocalories",
 }
 
@@ -63,8 +63,8 @@ VENDOR = Vendor(
     ignore="*Id|project*|participantInsignia|*UnixTimestampInMs|isoDate|timezone*|task*|todo*|questionnaire*",
     never_negative="stress|breath|battery",
     layouts=(
-        Layout(file="/header$"),
-        Layout(
+        VendorLayout(file="/header$"),
+        VendorLayout(
             has=("calendarDate", "steps"),
             time=Time("calendarDate"),
             prefer={"durationInMs": "86400000"},
@@ -75,9 +75,9 @@ VENDOR = Vendor(
                 "calories": "activeKilocalories + bmrKilocalories",
                 "basal_calories": "bmrKilocalories",
                 "floors": "floorsClimbed",
-                "active_minutes": Column("activeTimeInMs", "ms"),
-                "fairly_active_minutes": Column("moderateIntensityDurationInMs", "ms"),
-                "very_active_minutes": Column("vigorousIntensityDurationInMs", "ms"),
+                "active_minutes": VendorColumn("activeTimeInMs", "ms"),
+                "fairly_active_minutes": VendorColumn("moderateIntensityDurationInMs", "ms"),
+                "very_active_minutes": VendorColumn("vigorousIntensityDurationInMs", "ms"),
                 "resting_heart_rate": "restingHeartRateInBeatsPerMinute",
                 "average_heart_rate": "averageHeartRateInBeatsPerMinute",
                 "min_heart_rate": "minHeartRateInBeatsPerMinute",
@@ -86,7 +86,7 @@ VENDOR = Vendor(
                 "max_stress": "maxStressInStressLevel",
             },
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             has=("deepSleepDurationInMs",),
             time=Time("calendarDate"),
@@ -94,26 +94,26 @@ VENDOR = Vendor(
             episode="sleep",
             versions=True,
             measures={
-                "sleep_minutes": Column(
+                "sleep_minutes": VendorColumn(
                     "deepSleepDurationInMs + lightSleepDurationInMs + remSleep*InMs", "ms"
                 ),
-                "deep_minutes": Column("deepSleepDurationInMs", "ms"),
-                "light_minutes": Column("lightSleepDurationInMs", "ms"),
-                "rem_minutes": Column("remSleep*InMs", "ms"),
-                "awake_minutes": Column("awakeDurationInMs", "ms"),
+                "deep_minutes": VendorColumn("deepSleepDurationInMs", "ms"),
+                "light_minutes": VendorColumn("lightSleepDurationInMs", "ms"),
+                "rem_minutes": VendorColumn("remSleep*InMs", "ms"),
+                "awake_minutes": VendorColumn("awakeDurationInMs", "ms"),
                 "sleep_score": "overallSleepScore",
             },
         ),
-        Layout(
+        VendorLayout(
             "stage",
             has=("sleepSummaryId", "type"),
             time=Time(_WHEN.column, shift=6 * HOUR),
             rows="reading",
             by="type",
-            measures={"level_{}_minutes": Column("durationInMs", "ms")},
+            measures={"level_{}_minutes": VendorColumn("durationInMs", "ms")},
         ),
         # An epoch has a row for each activity in it.
-        Layout(
+        VendorLayout(
             "epoch",
             has=("activityType", "meanMotionIntensity"),
             time=_WHEN,
@@ -121,21 +121,25 @@ VENDOR = Vendor(
             rows="reading",
             by="activityType",
             ignore="durationInMs",
-            measures=_MOVEMENT | {"{}_minutes": Column("activeTimeInMs", "ms"), "max_mets": "met"},
+            measures=_MOVEMENT | {"{}_minutes": VendorColumn("activeTimeInMs", "ms"), "max_mets": "met"},
         ),
-        Layout(
+        VendorLayout(
             file="garmin-device-bbi", time=_WHEN, channels={"ibi_ms": "bbi"}, ignore="deviceType|confidence"
         ),
-        Layout(
+        VendorLayout(
             file="garmin-device-accelerometer",
             time=_WHEN,
             channels={"acc_x": "x", "acc_y": "y", "acc_z": "z"},
             ignore="deviceType",
         ),
-        Layout(file="(?P<name>questionnaire|todo)[^/]*$", time=_WHEN, rows="reading", count="entry_count"),
-        Layout(file="body-composition", time=_WHEN, measures={"weight_kg": Column("weightInGrams", "g")}),
+        VendorLayout(
+            file="(?P<name>questionnaire|todo)[^/]*$", time=_WHEN, rows="reading", count="entry_count"
+        ),
+        VendorLayout(
+            file="body-composition", time=_WHEN, measures={"weight_kg": VendorColumn("weightInGrams", "g")}
+        ),
         *(
-            Layout(
+            VendorLayout(
                 file=rf"garmin-{origin}-(?P<name>[a-z0-9-]+)[^/]*$" if origin else "",
                 fallback=True,
                 time=_WHEN,

@@ -1,31 +1,31 @@
 """Oura: the trends that its website gives as one table, and the export of an account."""
 
 from wearaudit.data.study import MINUTE
-from wearaudit.formats.described.description import Column, Layout, Mark, Time, Vendor
+from wearaudit.formats.described.description import Mark, Time, Vendor, VendorColumn, VendorLayout
 
 _DAY, _INSTANT = Time("day"), Time("timestamp", utc=True)
-_NIGHT: dict[str, str | Column] = {
-    "sleep_minutes": Column("Total Sleep Duration|Total Sleep Time", "s"),
-    "bed_minutes": Column("Total Bedtime|time_in_bed", "s"),
+_NIGHT: dict[str, str | VendorColumn] = {
+    "sleep_minutes": VendorColumn("Total Sleep Duration|Total Sleep Time", "s"),
+    "bed_minutes": VendorColumn("Total Bedtime|time_in_bed", "s"),
     **{
-        f"{stage}_minutes": Column(f"{stage} Sleep Duration|{stage} Sleep Time", "s")
+        f"{stage}_minutes": VendorColumn(f"{stage} Sleep Duration|{stage} Sleep Time", "s")
         for stage in ("deep", "light", "rem")
     },
-    "awake_minutes": Column("Awake Time", "s"),
-    "falling_asleep_minutes": Column("Sleep Latency|latency", "s"),
+    "awake_minutes": VendorColumn("Awake Time", "s"),
+    "falling_asleep_minutes": VendorColumn("Sleep Latency|latency", "s"),
     "resting_heart_rate": "Lowest Resting Heart Rate|lowest_heart_rate",
     "sleep_heart_rate": "Average Resting Heart Rate|average_heart_rate",
     "hrv": "Average HRV",
     "breathing_rate": "Respiratory Rate|average_breath",
 }
-_MOVEMENT: dict[str, str | Column] = {
+_MOVEMENT: dict[str, str | VendorColumn] = {
     "steps": "Steps",
     "calories": "Total Burn|total_calories",
     "active_calories": "Activity Burn|active_calories",
-    "equivalent_distance": Column("Daily Movement|Equivalent Walking Distance", "m"),
+    "equivalent_distance": VendorColumn("Daily Movement|Equivalent Walking Distance", "m"),
     # The trends gave these in minutes at first, and later in seconds. Either way they fill a day.
     **{
-        f"{name}_minutes": Column(written, "part of a day")
+        f"{name}_minutes": VendorColumn(written, "part of a day")
         for name, written in {
             "sedentary": "Inactive Time|sedentary_time",
             "rest": "Rest Time|resting_time",
@@ -56,17 +56,17 @@ VENDOR = Vendor(
     ignore="*algorithm_version|period|ring_id",
     sequences="*_5_min|*_30_sec",
     layouts=(
-        Layout(
+        VendorLayout(
             time=Time("date"),
             start=Time("Bedtime Start"),
             end=Time("Bedtime End"),
             episode="sleep",
             measures=_MOVEMENT | _NIGHT | {"temperature_deviation": "Temperature Deviation"},
         ),
-        Layout(
+        VendorLayout(
             "activity", file="dailyactivity", time=_DAY, measures=_MOVEMENT, ignore="id|timestamp|interval"
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             file="sleepmodel",
             time=_DAY,
@@ -78,7 +78,7 @@ VENDOR = Vendor(
             measures=_NIGHT,
             ignore="id|timestamp|interval",
         ),
-        Layout(
+        VendorLayout(
             "readiness",
             file="dailyreadiness",
             time=_DAY,
@@ -88,7 +88,7 @@ VENDOR = Vendor(
                 "resting_heart_rate_score": "contributors.resting_heart_rate",
             },
         ),
-        Layout(
+        VendorLayout(
             "workout",
             file=r"workout\.csv",
             time=_DAY,
@@ -98,10 +98,10 @@ VENDOR = Vendor(
             rows="episode",
             length="workout_minutes",
             count="workout_count",
-            measures={"workout_distance": Column("distance", "m")},
+            measures={"workout_distance": VendorColumn("distance", "m")},
             ignore="id",
         ),
-        Layout(
+        VendorLayout(
             file=r"heartrate\.csv",
             time=_INSTANT,
             step=MINUTE,
@@ -109,35 +109,37 @@ VENDOR = Vendor(
             measures={"heart_rate": "bpm"},
             ignore="source",
         ),
-        Layout(
+        VendorLayout(
             file=r"daily(?P<name>[a-z0-9]+)[^/]*\.csv$",
             fallback=True,
             time=_DAY,
             versions=True,
             ignore="id|timestamp",
         ),
-        Layout(
+        VendorLayout(
             file=r"(?<=app data/)(?P<name>[a-z0-9]+)\.csv$",
             fallback=True,
             time=Time("day|start_day"),
             rows="reading",
             ignore="id|timestamp",
         ),
-        Layout(
+        VendorLayout(
             file=r"(?<=app data/)(?P<name>temperature|daytimestress)\.csv$",
             time=_INSTANT,
             step=MINUTE,
             rows="reading",
             measures={"skin_temperature": "skin_temp"},
         ),
-        Layout(file=r"(?<=app data/)(?P<name>[a-z0-9]+)\.csv$", fallback=True, time=_INSTANT, rows="reading"),
-        Layout(
+        VendorLayout(
+            file=r"(?<=app data/)(?P<name>[a-z0-9]+)\.csv$", fallback=True, time=_INSTANT, rows="reading"
+        ),
+        VendorLayout(
             file=r"/subscriptions/|(personalinfo|configuration|settings?)\.csv$",
             fallback=True,
             traits={
                 "sex": "biological_sex",
                 "age": "age",
-                "height_cm": Column("height", "m"),
+                "height_cm": VendorColumn("height", "m"),
                 "weight_kg": "weight",
             },
         ),

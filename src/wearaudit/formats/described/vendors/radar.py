@@ -2,13 +2,13 @@
 
 from wearaudit.data.study import DAY, HOUR, MINUTE
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
-def _load(entry: Entry) -> list[Sheet]:
+def _load(entry: FileEntry) -> list[Sheet]:
     return loading.text_table(entry, loading.without_prefixes(delimited.text_of(entry), r"key\.|value\."))
 
 
@@ -38,32 +38,37 @@ VENDOR = Vendor(
     ignore="projectId|timeReceived|timeInterval|timeNotification|timeCompleted|*version",
     others=(Other(r"/schema-[^/]+\.json$", "harmless", "schemas"),),
     layouts=(
-        Layout(file="time_zone/", zone=Time("time|timeReceived", utc=True, offset="offset|timeZoneOffset")),
-        *(Layout(file=f"{topic}/[^/]+$", time=_WHEN, channels=named) for topic, named in _SIGNALS.items()),
+        VendorLayout(
+            file="time_zone/", zone=Time("time|timeReceived", utc=True, offset="offset|timeZoneOffset")
+        ),
+        *(
+            VendorLayout(file=f"{topic}/[^/]+$", time=_WHEN, channels=named)
+            for topic, named in _SIGNALS.items()
+        ),
         # A tracker is worn more than the phone is carried, so its steps come first.
-        Layout(
+        VendorLayout(
             file=r"fitbit_intraday_(?P<name>steps|calories|heart_rate)/",
             time=_WHEN,
             step=MINUTE,
             rows="reading",
             measures={"steps": "steps", "calories": "calories", "heart_rate": "heartRate"},
         ),
-        Layout(
+        VendorLayout(
             file="fitbit_resting_heart_rate/",
             time=Time("date"),
             versions=True,
             measures={"resting_heart_rate": "restingHeartRate"},
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             file="fitbit_sleep_(stages?|classic)/",
             time=Time("dateTime", shift=6 * HOUR),
             rows="reading",
             by="level",
-            measures={"level_{}_minutes": Column("duration", "s")},
+            measures={"level_{}_minutes": VendorColumn("duration", "s")},
         ),
-        Layout(file=r"/(?P<name>questionnaire[^/]*)/[^/]+$", time=_WHEN, step=DAY, rows="reading"),
-        Layout(
+        VendorLayout(file=r"/(?P<name>questionnaire[^/]*)/[^/]+$", time=_WHEN, step=DAY, rows="reading"),
+        VendorLayout(
             file=_TOPIC,
             fallback=True,
             time=_WHEN,
@@ -72,6 +77,6 @@ VENDOR = Vendor(
             source="sourceId",
             measures={"steps": "steps", "heart_rate": "heartRate"},
         ),
-        Layout(file=_TOPIC, fallback=True, time=Time("timeReceived", utc=True), rows="reading"),
+        VendorLayout(file=_TOPIC, fallback=True, time=Time("timeReceived", utc=True), rows="reading"),
     ),
 )

@@ -8,10 +8,10 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import IdentifierKind
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Layout, Mark, Time, Vendor
+from wearaudit.formats.described.description import Mark, Time, Vendor, VendorLayout
 from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _SECTION = re.compile(r'^[ "]*-{5,} ?[^\W\d].*\n', re.MULTILINE)
 _DATED_ROW = re.compile(r"^.*\d[-/.]\w+[-/.]\d.*\d:\d\d", re.MULTILINE)
@@ -23,7 +23,7 @@ _AWD_HEADER = ("Identity", "Start Date", "Start Time", "Epoch", "Age", "Serial N
 _AWD_ROW = r"^\s*(?P<Activity>\d+)\s*(?:,\s*(?P<light>\d+(?:[.,]\d+)?))?\s*(?P<Marker>M)?\s*$"
 
 
-def _load_sections(entry: Entry) -> list[Sheet]:
+def _load_sections(entry: FileEntry) -> list[Sheet]:
     """Each section holds a table, below a legend, or else fields with their labels."""
     # German exports write kZ for "not a number".
     text = re.sub(r"\bkZ\b", "NaN", delimited.text_of(entry))
@@ -53,7 +53,7 @@ def _load_sections(entry: Entry) -> list[Sheet]:
     return sheets + loading.header_table(entry, fields)
 
 
-def _load_awd(entry: Entry) -> list[Sheet]:
+def _load_awd(entry: FileEntry) -> list[Sheet]:
     """Seven lines of header, and then a line for each epoch."""
     lines = pl.Series(delimited.text_of(entry).rstrip().split("\n")).str.strip_chars()
     fields = dict(zip(_AWD_HEADER, lines, strict=False))
@@ -107,11 +107,11 @@ _TRANSLATIONS = {
 _BEGINS, _ENDS = Time("Start Date", "Start Time"), Time("End Date", "End Time")
 _INTERVAL_NUMBERS = "Interval|Intervalnr*|Intervallnr*|*Day|*dag|*tag|Jour*|Data Start *"
 _LAYOUTS = (
-    Layout(
+    VendorLayout(
         file="/header$",
         traits={"age": "Age*start*|Age", "sex": "Gender", "height_cm": "Height", "weight_kg": "Weight"},
     ),
-    Layout(
+    VendorLayout(
         has=("Activity",),
         time=Time("Date", "Time"),
         step=None,
@@ -127,7 +127,7 @@ _LAYOUTS = (
             "interval": "Interval Status",
         },
     ),
-    Layout(
+    VendorLayout(
         "sleep",
         only={"Interval Type": "sleep|slaap|schlaf|sommeil|sonno|sueño"},
         time=_ENDS,
@@ -145,7 +145,7 @@ _LAYOUTS = (
         },
     ),
     # The other statistics of rest, like those of activity and of days, are worked out from the epochs.
-    Layout(
+    VendorLayout(
         only={"Interval Type": "rest|rust|ruhe|repos|riposo|descanso|reposo"},
         time=_ENDS,
         start=_BEGINS,
@@ -156,7 +156,7 @@ _LAYOUTS = (
         described_only=True,
     ),
     # The list of markers repeats a column of the epochs.
-    Layout(has=("Date", "Marker"), fallback=True),
+    VendorLayout(has=("Date", "Marker"), fallback=True),
 )
 _IDENTIFIERS: dict[str, IdentifierKind] = {
     "Identity": "subject field",

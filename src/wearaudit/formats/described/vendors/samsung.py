@@ -7,15 +7,15 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 _FIRST_LINE = r'^\W*(?P<table>com\.samsung\.[\w.]+)[" ]*[,;\t|][" ]*\d+\W+\d.*\n'
 
 
-def _load(entry: Entry) -> list[Sheet]:
+def _load(entry: FileEntry) -> list[Sheet]:
     text = delimited.text_of(entry)
     first = re.search(_FIRST_LINE, text[:4_096], re.MULTILINE)
     if not first:
@@ -39,11 +39,11 @@ def _profile(sheet: Sheet) -> dict[str, str]:
 _BEGINS = Time("start_time", utc=True, offset="time_offset")
 _ENDS = Time("end_time", utc=True, offset="time_offset")
 _DAY = Time("day_time")
-_MOVEMENT: dict[str, str | Column] = {
+_MOVEMENT: dict[str, str | VendorColumn] = {
     "steps": "count|step_count",
-    "distance": Column("distance", "m"),
+    "distance": VendorColumn("distance", "m"),
     "active_calories": "calorie",
-    "active_minutes": Column("active_time", "ms"),
+    "active_minutes": VendorColumn("active_time", "ms"),
 }
 _TABLE = r"/com\.samsung\.s?health\.(?:tracker\.)?(?P<name>[a-z_.0-9]+)$"
 
@@ -67,12 +67,12 @@ VENDOR = Vendor(
         Other(r"/files/.*\.(png|jpe?g)$", "subject field", "picture"),
     ),
     layouts=(
-        Layout(
+        VendorLayout(
             file="/header$",
             traits={"sex": "gender", "height_cm": "height", "weight_kg": "weight", "country": "country"},
         ),
         # There is a row for each device, and one that merges them.
-        Layout(
+        VendorLayout(
             "step",
             file=r"\.step_daily_trend$",
             time=_DAY,
@@ -80,15 +80,15 @@ VENDOR = Vendor(
             versions=True,
             measures=_MOVEMENT,
         ),
-        Layout("step", file=r"\.pedometer_day_summary$", time=_DAY, versions=True, measures=_MOVEMENT),
-        Layout(
+        VendorLayout("step", file=r"\.pedometer_day_summary$", time=_DAY, versions=True, measures=_MOVEMENT),
+        VendorLayout(
             "activity",
             file=r"\.activity\.day_summary$",
             time=_DAY,
             versions=True,
             measures=_MOVEMENT | {"floors": "floor_count"},
         ),
-        Layout(
+        VendorLayout(
             file=r"\.calories_burned\.details$",
             time=_DAY,
             versions=True,
@@ -97,7 +97,7 @@ VENDOR = Vendor(
                 "basal_calories": "rest_calorie",
             },
         ),
-        Layout(
+        VendorLayout(
             "step",
             file=r"\.pedometer_step_count$",
             time=_BEGINS,
@@ -107,7 +107,7 @@ VENDOR = Vendor(
             measures=_MOVEMENT,
             ignore="duration|sample_position_type",
         ),
-        Layout(
+        VendorLayout(
             file=r"\.heart_rate$",
             time=_BEGINS,
             step=MINUTE,
@@ -115,7 +115,7 @@ VENDOR = Vendor(
             measures={"heart_rate": "heart_rate", "min_heart_rate": "min", "max_heart_rate": "max"},
             ignore="heart_beat_count|source",
         ),
-        Layout(
+        VendorLayout(
             "sleep",
             file=r"health\.sleep$",
             time=_ENDS,
@@ -126,7 +126,7 @@ VENDOR = Vendor(
             length="bed_minutes",
             measures={"sleep_minutes": "sleep_duration", "sleep_score": "sleep_score"},
         ),
-        Layout(
+        VendorLayout(
             "stage",
             file=r"\.sleep_stage$",
             time=Time("start_time", utc=True, offset="time_offset", shift=6 * HOUR),
@@ -138,7 +138,7 @@ VENDOR = Vendor(
             length="{}_minutes",
             source="deviceuuid",
         ),
-        Layout(
+        VendorLayout(
             "workout",
             file=r"health\.exercise$",
             time=_BEGINS,
@@ -148,19 +148,21 @@ VENDOR = Vendor(
             rows="episode",
             count="workout_count",
             measures={
-                "workout_minutes": Column("duration", "ms"),
-                "workout_distance": Column("distance", "m"),
+                "workout_minutes": VendorColumn("duration", "ms"),
+                "workout_distance": VendorColumn("distance", "m"),
                 "workout_calories": "calorie",
             },
         ),
-        Layout("body", file=r"\.weight$", time=_BEGINS, rows="reading", measures={"weight_kg": "weight"}),
-        Layout(file=r"\.height$", traits={"height_cm": "height"}),
-        Layout(
+        VendorLayout(
+            "body", file=r"\.weight$", time=_BEGINS, rows="reading", measures={"weight_kg": "weight"}
+        ),
+        VendorLayout(file=r"\.height$", traits={"height_cm": "height"}),
+        VendorLayout(
             file=r"\.(\w*profile|\w*preferences|badge|rewards|social|insight|permission|program|report)[\w.]*$"
         ),
-        Layout(file=_TABLE, fallback=True, time=_DAY, versions=True),
-        Layout(file=_TABLE, fallback=True, time=_BEGINS, rows="reading"),
+        VendorLayout(file=_TABLE, fallback=True, time=_DAY, versions=True),
+        VendorLayout(file=_TABLE, fallback=True, time=_BEGINS, rows="reading"),
         # The rest are the app's own goals, records and lists, which have only the time of their upload.
-        Layout(fallback=True),
+        VendorLayout(fallback=True),
     ),
 )

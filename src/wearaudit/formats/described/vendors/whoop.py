@@ -1,7 +1,7 @@
 """Whoop's export: four tables, whose files and headers are translated while the order of columns stays."""
 
 from wearaudit.data.study import HOUR
-from wearaudit.formats.described.description import Column, Layout, Mark, Time, Vendor
+from wearaudit.formats.described.description import Mark, Time, Vendor, VendorColumn, VendorLayout
 
 _CYCLE = "Cycle start time,Cycle end time,Cycle timezone"
 _SLEEP = (
@@ -39,7 +39,7 @@ VENDOR = Vendor(
     identifiers={"Notes": "free text"},
     ignore="Cycle *",
     layouts=(
-        Layout(
+        VendorLayout(
             has=("Recovery score",),
             header=f"{_CYCLE},Recovery score %,Resting heart rate (bpm),Heart rate variability (ms),"
             f"Skin temp (celsius),Blood oxygen %,Day Strain,{_EFFORT},{_SLEEP}",
@@ -58,7 +58,7 @@ VENDOR = Vendor(
                 **_NIGHT,
             },
         ),
-        Layout(
+        VendorLayout(
             has=("Nap",),
             header=f"{_CYCLE},{_SLEEP},Nap",
             only={"Nap": "false|no|nein|non|não|falsch|faux|0"},
@@ -68,7 +68,7 @@ VENDOR = Vendor(
             episode="sleep",
             measures=_NIGHT,
         ),
-        Layout(
+        VendorLayout(
             "nap",
             has=("Nap",),
             only=_IS_NAP,
@@ -79,7 +79,7 @@ VENDOR = Vendor(
             rows="episode",
             measures={"nap_minutes": "Asleep duration"},
         ),
-        Layout(
+        VendorLayout(
             "workout",
             header=f"{_CYCLE},Workout start time,Workout end time,Duration (min),Activity name,Activity Strain,"
             f"{_EFFORT},{','.join(f'HR Zone {zone} %' for zone in range(1, 6))},GPS enabled",
@@ -92,20 +92,20 @@ VENDOR = Vendor(
             measures={
                 "workout_minutes": "Duration",
                 "workout_calories": "Energy burned",
-                "workout_distance": Column("Distance", "m"),
+                "workout_distance": VendorColumn("Distance", "m"),
                 "workout_heart_rate": "Average HR",
                 "workout_max_heart_rate": "Max HR",
                 "workout_type": "Activity name",
             },
         ),
-        Layout(
+        VendorLayout(
             "journal",
             has=("Question text",),
             header=f"{_CYCLE},Question text,Answered yes,Notes",
             time=_MORNING,
             rows="reading",
             by="Question text",
-            measures={"journal_{}": Column("Answered yes", combine="max")},
+            measures={"journal_{}": VendorColumn("Answered yes", combine="max")},
         ),
     ),
 )

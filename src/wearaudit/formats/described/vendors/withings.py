@@ -7,12 +7,12 @@ import polars as pl
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import MINUTE
 from wearaudit.formats.described import loading
-from wearaudit.formats.described.description import Column, Layout, Mark, Other, Time, Vendor
+from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
 from wearaudit.formats.sheets.sheet import Sheet, positional
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 
-def _load(entry: Entry) -> list[Sheet]:
+def _load(entry: FileEntry) -> list[Sheet]:
     return [_unfold(sheet) if "raw_" in entry.path.name.lower() else sheet for sheet in loading.tables(entry)]
 
 
@@ -50,18 +50,20 @@ def _unfold(sheet: Sheet) -> Sheet:
     )
 
 
-def _daily(file: str, name: str, unit: str = "") -> Layout:
-    measures = {name: Column("value", unit)}
-    return Layout(file=rf"aggregates_{file}\.", header="date,value", time=Time("date"), measures=measures)
+def _daily(file: str, name: str, unit: str = "") -> VendorLayout:
+    measures = {name: VendorColumn("value", unit)}
+    return VendorLayout(
+        file=rf"aggregates_{file}\.", header="date,value", time=Time("date"), measures=measures
+    )
 
 
-def _raw(file: str, name: str, unit: str = "") -> Layout:
-    return Layout(
+def _raw(file: str, name: str, unit: str = "") -> VendorLayout:
+    return VendorLayout(
         file=rf"raw_{file}\.",
         time=Time("start", after="elapsed"),
         step=MINUTE,
         rows="reading",
-        measures={name: Column("value", unit)},
+        measures={name: VendorColumn("value", unit)},
     )
 
 
@@ -100,7 +102,7 @@ VENDOR = Vendor(
         _raw("(bed|sleep-monitor)_hr", "heart_rate"),
         _raw("[^/]*respiratory.rate", "breathing_rate"),
         _raw("[^/]*_spo2", "oxygen_saturation"),
-        Layout(
+        VendorLayout(
             "sleep",
             file=r"sleep\.csv$",
             header="from,to,light (s),deep (s),rem (s),awake (s),wake up",
@@ -111,29 +113,32 @@ VENDOR = Vendor(
             rows="episode",
             length="bed_minutes",
             measures={
-                "sleep_minutes": Column("light|lightsleep* + deep|deepsleep* + rem|remsleep*", "s"),
+                "sleep_minutes": VendorColumn("light|lightsleep* + deep|deepsleep* + rem|remsleep*", "s"),
                 **{
-                    f"{stage}_minutes": Column(f"{stage}|{stage}sleep*", "s")
+                    f"{stage}_minutes": VendorColumn(f"{stage}|{stage}sleep*", "s")
                     for stage in ("deep", "light", "rem", "awake")
                 },
                 "awakening_count": "wake up",
                 "sleep_heart_rate": "Average heart rate",
             },
         ),
-        Layout(
+        VendorLayout(
             "body",
             file=r"weight\.csv$",
             header=f"Date,Weight,{','.join(_MASSES)},Comments",
             time=Time("Date"),
             rows="reading",
             measures={
-                f"{name.lower().replace(' ', '_')}_kg": Column(name, "kg") for name in ("Weight", *_MASSES)
+                f"{name.lower().replace(' ', '_')}_kg": VendorColumn(name, "kg")
+                for name in ("Weight", *_MASSES)
             },
         ),
-        Layout(
-            file=r"height\.csv$", header="Date,Height,Comments", traits={"height_cm": Column("Height", "m")}
+        VendorLayout(
+            file=r"height\.csv$",
+            header="Date,Height,Comments",
+            traits={"height_cm": VendorColumn("Height", "m")},
         ),
-        Layout(
+        VendorLayout(
             "pressure",
             file=r"bp\.csv$",
             header="Date,Heart rate,Systolic,Diastolic,Comments",
@@ -141,7 +146,7 @@ VENDOR = Vendor(
             rows="reading",
             measures={"systolic": "Systolic", "diastolic": "Diastolic", "spot_heart_rate": "Heart rate"},
         ),
-        Layout(
+        VendorLayout(
             "workout",
             file=r"activities\.csv$",
             header="from,to,from manual,to manual,Timezone,Activity type,Data,GPS,Modified",
@@ -152,25 +157,25 @@ VENDOR = Vendor(
             rows="episode",
             length="workout_minutes",
             count="workout_count",
-            measures={"workout_distance": Column("Data.distance", "m")},
+            measures={"workout_distance": VendorColumn("Data.distance", "m")},
         ),
-        Layout(
+        VendorLayout(
             file=r"other\.csv$",
             header="type,date,value",
             time=Time("date"),
             rows="reading",
             by="type",
-            measures={"{}": Column("value", combine="mean")},
+            measures={"{}": VendorColumn("value", combine="mean")},
         ),
-        Layout(file=r"(user|account|devices)\.csv$", traits={"sex": "Gender|Sex"}),
-        Layout(
+        VendorLayout(file=r"(user|account|devices)\.csv$", traits={"sex": "Gender|Sex"}),
+        VendorLayout(
             file=r"raw_(?P<name>[^/]+)\.csv$",
             fallback=True,
             time=Time("start", after="elapsed"),
             step=MINUTE,
             rows="reading",
         ),
-        Layout(
+        VendorLayout(
             file=r"(?P<name>aggregates_[^/]+|manual_[^/]+|notes?|pwv|body_temperature)\.csv$",
             fallback=True,
             time=Time("date"),

@@ -14,14 +14,14 @@ from wearaudit.data.study import DAY
 from wearaudit.formats import clock, names
 from wearaudit.formats.clock import Clock
 from wearaudit.formats.exports.apple import overlaps, records, tags
-from wearaudit.formats.exports.apple.kinds import Kind
-from wearaudit.formats.exports.apple.records import Records
-from wearaudit.formats.found import Found
+from wearaudit.formats.exports.apple.kinds import RecordKind
+from wearaudit.formats.exports.apple.records import HealthRecords
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields, finds, rules
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Source
+from wearaudit.formats.sheets.sheet import SheetSource
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import known
 from wearaudit.formats.tables.known import Periods
 
@@ -38,7 +38,7 @@ _TRAITS = {
 }
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     # The names of the zip and the XML are translated, so only the content tells.
     exports = {
         entry for entry in entries if entry.path.suffix.lower() == ".xml" and _MARK.search(entry.opening)
@@ -54,7 +54,7 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
     ]
 
 
-def _read(entry: Entry, found: Found) -> None:
+def _read(entry: FileEntry, found: FoundData) -> None:
     read, log, where = records.read(entry), found.log, str(entry)
     _identify(read, where, log)
     if not read.found and not read.summaries:
@@ -75,7 +75,7 @@ def _read(entry: Entry, found: Found) -> None:
         log.add("chosen", text, where=[where])
     inside = names.key(entry.path.parent.name).startswith("applehealthexport")
     home = entry.path.parent.parent if inside else entry.path.with_name(files.stem(entry.path.name))
-    source = Source(entry.path, place=found.place(home))
+    source = SheetSource(entry.path, place=found.place(home))
     traits: dict[str, str | float] = {
         name: value
         for key, name in _TRAITS.items()
@@ -91,7 +91,7 @@ def _read(entry: Entry, found: Found) -> None:
         found.sheets += known.tabulate(source, measured, step)
 
 
-def _measures(read: Records, wearer: Clock, log: Log) -> dict[int, dict[str, Periods]]:
+def _measures(read: HealthRecords, wearer: Clock, log: Log) -> dict[int, dict[str, Periods]]:
     """The measures at each step. It empties `read.found` as it goes, to spare memory."""
     result: dict[int, dict[str, Periods]] = defaultdict(dict)
     preferred = [read.sources[source] for source in sorted(read.sources, key=_rank)]
@@ -118,7 +118,7 @@ def _measures(read: Records, wearer: Clock, log: Log) -> dict[int, dict[str, Per
     return result
 
 
-def _combine(kind: Kind, given: np.ndarray, preferred: list[int], wearer: Clock) -> Periods:
+def _combine(kind: RecordKind, given: np.ndarray, preferred: list[int], wearer: Clock) -> Periods:
     if kind.combine == "mean":
         return known.by_period(
             wearer.local(given["start"].astype(np.int64)), given["value"], kind.step, total=False
@@ -144,7 +144,7 @@ def _rank(source: tuple[str, str]) -> tuple[int, str, str]:
     return (0 if "watch" in device else 1 if "phone" in device else 2), name, model
 
 
-def _identify(read: Records, where: str, log: Log) -> None:
+def _identify(read: HealthRecords, where: str, log: Log) -> None:
     for key, value in read.me.items():
         fields.in_field(key, value, where, log)
     for name, model in read.sources:
@@ -170,7 +170,7 @@ def _identify(read: Records, where: str, log: Log) -> None:
                 log.finds.add(each, finds.HEADER + key, [part], [where])
 
 
-def _is_beside(entry: Entry, homes: set[Path], log: Log) -> bool:
+def _is_beside(entry: FileEntry, homes: set[Path], log: Log) -> bool:
     """Report a route, an ECG or the clinical copy, and say whether the file is one."""
     path, where = entry.path, str(entry)
     if path.parent in homes and path.suffix.lower() == ".xml" and "<ClinicalDocument" in entry.opening:

@@ -43,7 +43,7 @@ _SLEEP = {"InBed": "bed", "Awake": "awake", "AsleepCore": "light", "AsleepDeep":
 
 
 @dataclass(frozen=True, order=True)
-class Kind:
+class RecordKind:
     """`combine` is "total", "mean" or "sleep". `step` is the resolution at which the measure is kept."""
 
     name: str
@@ -53,7 +53,7 @@ class Kind:
 
 
 @lru_cache(maxsize=4_096)
-def quantity(type_: str, unit: str) -> tuple[Kind, float, float]:
+def quantity(type_: str, unit: str) -> tuple[RecordKind, float, float]:
     """The measure, and the factor and addend that bring a value to its unit."""
     bare = _PREFIX.sub("", type_)
     name, step = _NAMES.get(bare, (_snake(bare), DAY))
@@ -66,15 +66,15 @@ def quantity(type_: str, unit: str) -> tuple[Kind, float, float]:
         unit, factor, addend = "degC", 5 / 9, -160 / 9
     elif unit in _OTHERS:
         unit, factor = _OTHERS[unit]
-    return Kind(name, unit, "total" if _TOTAL.search(bare) else "mean", step), factor, addend
+    return RecordKind(name, unit, "total" if _TOTAL.search(bare) else "mean", step), factor, addend
 
 
-def category(type_: str, value: str) -> Kind:
+def category(type_: str, value: str) -> RecordKind:
     """Sleep by its stage; any other event is counted."""
     if not type_.endswith("SleepAnalysis"):
         idle = "idle_" * value.endswith("Idle")
-        return Kind(f"{_snake(_PREFIX.sub('', type_))}_{idle}count", "", "total")
-    return Kind(_SLEEP.get(value.removeprefix("HKCategoryValueSleepAnalysis"), "asleep"), "", "sleep")
+        return RecordKind(f"{_snake(_PREFIX.sub('', type_))}_{idle}count", "", "total")
+    return RecordKind(_SLEEP.get(value.removeprefix("HKCategoryValueSleepAnalysis"), "asleep"), "", "sleep")
 
 
 def _snake(name: str) -> str:

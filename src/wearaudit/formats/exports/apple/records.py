@@ -12,10 +12,10 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY, HOUR, MINUTE
 from wearaudit.formats.clock import Zone
 from wearaudit.formats.exports.apple import kinds, tags
-from wearaudit.formats.exports.apple.kinds import Kind
+from wearaudit.formats.exports.apple.kinds import RecordKind
 from wearaudit.formats.exports.apple.tags import attribute, named
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 # Seconds fit 32 bits until 2106. Apple writes dates around 1970 as placeholders.
 RECORD = np.dtype([("start", "u4"), ("end", "u4"), ("source", "u2"), ("value", "f8")])
@@ -33,13 +33,13 @@ _SUMMARY = {
 
 
 @dataclass
-class Records:
+class HealthRecords:
     """`sources` numbers each pair of name and device model. `zones` and `offsets` are marks of the wearer's clock.
 
     `remarks` are the metadata that may identify someone, and `unread` counts the elements that are passed over.
     """
 
-    found: dict[Kind, bytearray] = field(default_factory=lambda: defaultdict(bytearray))
+    found: dict[RecordKind, bytearray] = field(default_factory=lambda: defaultdict(bytearray))
     sources: dict[tuple[str, str], int] = field(default_factory=dict)
     zones: set[tuple[int, Zone]] = field(default_factory=set)
     offsets: set[tuple[int, Zone]] = field(default_factory=set)
@@ -51,13 +51,13 @@ class Records:
     depth: int = 0
     complete: bool = False
 
-    def take(self, kind: Kind) -> np.ndarray:
+    def take(self, kind: RecordKind) -> np.ndarray:
         """Hand over a kind's records. They lie in one buffer, since the system gets no memory back from many."""
         return np.frombuffer(self.found.pop(kind), RECORD)
 
 
-def read(entry: Entry) -> Records:
-    records = Records()
+def read(entry: FileEntry) -> HealthRecords:
+    records = HealthRecords()
     for batch in tags.batches(entry):
         frame = batch.to_frame()
         is_record = frame.select(named("(?:Record|Workout)")).to_series()
@@ -116,7 +116,7 @@ def _workout_minutes(tag: pl.Expr) -> pl.Expr:
     return length * unit.replace_strict({"min": 1.0, "s": 1 / 60, "hr": 60.0}, default=None)
 
 
-def _add(parsed: pl.DataFrame, records: Records) -> None:
+def _add(parsed: pl.DataFrame, records: HealthRecords) -> None:
     start, end = pl.col("start"), pl.col("end")
     counted = pl.col("workout") | pl.col("label").is_not_null()
     valued = counted | (pl.col("number").is_finite() & (pl.col("type") != ""))
@@ -137,7 +137,7 @@ def _add(parsed: pl.DataFrame, records: Records) -> None:
             records.sources.setdefault((html.unescape(source), model), len(records.sources)) % 2**16
         )
         if workout:
-            kind = Kind("workout_minutes", "", "total")
+            kind = RecordKind("workout_minutes", "", "total")
             kept["value"] = (
                 group.select(pl.col("minutes").fill_null((end - start) / MINUTE)).to_series().to_numpy()
             )
@@ -153,7 +153,7 @@ def _add(parsed: pl.DataFrame, records: Records) -> None:
         records.found[kind] += kept.tobytes()
 
 
-def _add_others(frame: pl.DataFrame, parsed: pl.DataFrame, records: Records) -> None:
+def _add_others(frame: pl.DataFrame, parsed: pl.DataFrame, records: HealthRecords) -> None:
     tag = pl.col("tag")
     metadata = frame.filter(tag.str.starts_with("MetadataEntry"))
     zones = metadata.filter(tag.str.contains('"HKTimeZone"', literal=True)).select(
@@ -188,7 +188,7 @@ def _add_others(frame: pl.DataFrame, parsed: pl.DataFrame, records: Records) -> 
     records.remarks.update(remark for remark in remarks if remark[0] not in seen)
 
 
-def _add_summary(given: dict[str, str], records: Records) -> None:
+def _add_summary(given: dict[str, str], records: HealthRecords) -> None:
     for key, name in _SUMMARY.items():
         if re.fullmatch(r"\d{1,9}(\.\d+)?", given.get(key, "")):
             factor = kinds.quantity(key, given.get(f"{key}Unit", ""))[1]

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 
 ROOT = "HealthData"
 BATCH = 4 * 2**20
@@ -23,7 +23,7 @@ _SINGLE = re.compile(rb"""\s*=\s*(?:"([^"<]*)"|'([^'<]*)')""")
 _LOOSE = re.compile(rb"""startDate(?:\s|=[^"])|<Me\s+\w+(?:\s|=[^"])""")
 
 
-def batches(entry: Entry) -> Iterator[pl.Series]:
+def batches(entry: FileEntry) -> Iterator[pl.Series]:
     """The tags without their "<", in order. Each has the text up to the next tag after it."""
     rest = b""
     with entry.open() as stream:
@@ -67,7 +67,7 @@ def _cut(data: bytes) -> tuple[bytes, bytes]:
     return b"".join([*pieces, data[at:last]]), data[last:]
 
 
-def _split(data: bytes, entry: Entry) -> pl.Series:
+def _split(data: bytes, entry: FileEntry) -> pl.Series:
     if _LOOSE.search(data, 0, 2**16):
         # Apple writes name="value", but a program that rewrote the file need not.
         data = _SINGLE.sub(lambda m: b'="%s"' % (m[1] or m[2] or b"").replace(b'"', b"&quot;"), data)

@@ -37,7 +37,7 @@ _TRAITS = {
 
 
 def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Readings]:
-    cells = known.Cells(sheet, log, "timestamp", order)
+    cells = known.KnownColumns(sheet, log, "timestamp", order)
     seconds, bare = cells.seconds, kind.removeprefix("daily_")
     daily = kind.startswith("daily_") or readings.are_days(names.canonical(bare) or bare, seconds)
     seconds = seconds // DAY * DAY if daily else seconds - _offsets(cells.text("timestamp"), _AFTER_CLOCK)
@@ -80,7 +80,7 @@ def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Reading
 
 def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list[tuple[int, Zone]]]:
     """A row for each sleep on the wearer's clock, and the offsets that the sleeps state."""
-    cells = known.Cells(sheet, log, "sleepstart", order)
+    cells = known.KnownColumns(sheet, log, "sleepstart", order)
     cells.others(
         key for key in cells.places if key.startswith(("sleep", "minutes", "data")) or "offset" in key
     )
@@ -101,7 +101,7 @@ def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list
 
 def stages(sheet: Sheet, order: str | None, log: Log) -> pl.DataFrame:
     """A row for each sleep on the wearer's clock, with its minutes in each stage. The file's times are in UTC."""
-    cells = known.Cells(sheet, log, "sleepstagestart", order)
+    cells = known.KnownColumns(sheet, log, "sleepstagestart", order)
     cells.others(key for key in cells.places if key.startswith(("sleep", "data")) or "offset" in key)
     start = cells.seconds - _offsets(cells.text("sleepstagestart"), _AFTER_CLOCK)
     end = cells.times("sleepstageend", order) - _offsets(cells.text("sleepstageend"), _AFTER_CLOCK)
@@ -142,7 +142,7 @@ def profile(sheet: Sheet, log: Log) -> tuple[Traits, str]:
     }
     for name in sheet.header:
         fields.in_field(name, given[names.key(name)], str(sheet.source), log)
-    cells = known.Cells(sheet, log)
+    cells = known.KnownColumns(sheet, log)
     traits = {name: cells.measure(key)[0] for key, name in _TRAITS.items() if given.get(key)}
     return {name: value for name, value in traits.items() if value}, given.get("timezone", "")
 

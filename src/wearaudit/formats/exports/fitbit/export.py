@@ -13,12 +13,12 @@ from wearaudit.formats import clock, names
 from wearaudit.formats.clock import Zone
 from wearaudit.formats.exports.fitbit import csv_files, json_files, other_files, readings
 from wearaudit.formats.exports.fitbit.readings import Readings
-from wearaudit.formats.found import Found
+from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.sheets import general
-from wearaudit.formats.sheets.sheet import Sheet, Source
+from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import known
 from wearaudit.formats.tables.attributes import Traits
 
@@ -50,8 +50,8 @@ class _Account:
     zone: str = ""
 
 
-def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
-    accounts: dict[Path, list[Entry]] = defaultdict(list)
+def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
+    accounts: dict[Path, list[FileEntry]] = defaultdict(list)
     folders: dict[Path, Path] = {}
     ours = set()
     for entry in filter(_is_data, entries):
@@ -76,11 +76,13 @@ def find(entries: Sequence[Entry], found: Found) -> list[Entry]:
                 if not other_files.set_aside(entry, found.log):
                     measuring.append(entry)
         if measuring:
-            _read(measuring, Source(measuring[0].path, place=place), ours, found)
+            _read(measuring, SheetSource(measuring[0].path, place=place), ours, found)
     return rest
 
 
-def _account_of(path: Path, folders: dict[Path, Path], places: Collection[Path], found: Found) -> Path | None:
+def _account_of(
+    path: Path, folders: dict[Path, Path], places: Collection[Path], found: FoundData
+) -> Path | None:
     """The place of the export that a file lies in. A download may come in parts, some without measurements."""
     for folder in path.parents:
         if folder in folders:
@@ -92,7 +94,7 @@ def _account_of(path: Path, folders: dict[Path, Path], places: Collection[Path],
     return None
 
 
-def _is_data(entry: Entry) -> bool:
+def _is_data(entry: FileEntry) -> bool:
     path = entry.path
     if path.suffix.lower() == ".json":
         # A damaged file is known by its name alone.
@@ -138,7 +140,7 @@ def _home(path: Path) -> tuple[Path, Path | None]:
     return home, own
 
 
-def _read(entries: list[Entry], source: Source, data: set[Entry], found: Found) -> None:
+def _read(entries: list[FileEntry], source: SheetSource, data: set[FileEntry], found: FoundData) -> None:
     account, log = _Account(), found.log
     for entry in entries:
         with found.attempt("Fitbit", entry):
@@ -178,7 +180,7 @@ def _read(entries: list[Entry], source: Source, data: set[Entry], found: Found) 
     found.profiles.append((entries[0].path, account.traits))
 
 
-def _kind(entry: Entry) -> str:
+def _kind(entry: FileEntry) -> str:
     """The measure that the file is named after. Any other name may be a person's, and must not become a column's."""
     if _MINUTE_SPO2.fullmatch(entry.path.name):
         return "oxygen_saturation"
@@ -194,7 +196,7 @@ def _kind(entry: Entry) -> str:
     return "_".join(names.words(name["kind"]))
 
 
-def _read_json(entry: Entry, account: _Account, found: Found) -> None:
+def _read_json(entry: FileEntry, account: _Account, found: FoundData) -> None:
     items = json_files.load(entry, found.log)
     keys = set(items[0])
     if "dateOfSleep" in keys:
@@ -209,7 +211,7 @@ def _read_json(entry: Entry, account: _Account, found: Found) -> None:
         raise InputError(f"{entry} holds no dateTime and value, nor logs of sleep, exercise or weight.")
 
 
-def _read_csv(entry: Entry, account: _Account, found: Found) -> None:
+def _read_csv(entry: FileEntry, account: _Account, found: FoundData) -> None:
     sheet = general.read_table(entry)
     if "sleepstart" in map(names.key, sheet.header):
         sleeps, offsets = csv_files.sleep(sheet, found.hints.order, found.log)
@@ -221,7 +223,7 @@ def _read_csv(entry: Entry, account: _Account, found: Found) -> None:
         account.found += csv_files.series(_kind(entry), sheet, found.hints.order, found.log)
 
 
-def _read_other(entry: Entry, source: Source, account: _Account, found: Found) -> None:
+def _read_other(entry: FileEntry, source: SheetSource, account: _Account, found: FoundData) -> None:
     path, log = entry.path, found.log
     if not general.format_of(path):
         if path.suffix.lower() == ".json":
@@ -234,7 +236,7 @@ def _read_other(entry: Entry, source: Source, account: _Account, found: Found) -
         found.sheets.append(_as_part(general.read_table(entry), source, found))
 
 
-def _as_part(sheet: Sheet, export: Source, found: Found) -> Sheet:
+def _as_part(sheet: Sheet, export: SheetSource, found: FoundData) -> Sheet:
     fields.in_titles(sheet.titles, str(sheet.source), found.log)
     if sheet.source.path and sheet.source.path.stem == "sleep_score":
         # This one is rounded and belongs to a night, so it must not displace the day's.

@@ -17,7 +17,7 @@ from wearaudit.formats.exports.fitbit import readings
 from wearaudit.formats.exports.fitbit.readings import Readings
 from wearaudit.formats.identifiers import finds, rules
 from wearaudit.formats.notes import Log
-from wearaudit.formats.storage.entries import Entry
+from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.text import decode
 
 Item = dict[str, Any]
@@ -38,7 +38,7 @@ _EXERCISE = {
 }
 
 
-def load(entry: Entry, log: Log) -> list[Item]:
+def load(entry: FileEntry, log: Log) -> list[Item]:
     """The file's records. Its identifiers are reported."""
     text = decode(entry.read())
     try:
@@ -62,7 +62,7 @@ def load(entry: Entry, log: Log) -> list[Item]:
     return items
 
 
-def series(kind: str, items: list[Item], entry: Entry) -> list[Readings]:
+def series(kind: str, items: list[Item], entry: FileEntry) -> list[Readings]:
     seconds, utc = _times(items, "dateTime", entry)
     name, given = names.canonical(kind) or kind, [item.get("value") for item in items]
     if name in _ON_THE_WEARERS_CLOCK:
@@ -89,7 +89,7 @@ def series(kind: str, items: list[Item], entry: Entry) -> list[Readings]:
     return result
 
 
-def sleep(items: list[Item], entry: Entry) -> pl.DataFrame:
+def sleep(items: list[Item], entry: FileEntry) -> pl.DataFrame:
     """A row for each log, on the wearer's clock as the logs are."""
     flat = [dict(_flat(item)) for item in items]
     numbers = {name: _numbers([row.get(key) for row in flat], key, entry) for key, name in _SLEEP.items()}
@@ -124,7 +124,7 @@ def nights(logs: Sequence[pl.DataFrame], rank: int) -> list[Readings]:
     ]
 
 
-def exercise(items: list[Item], entry: Entry) -> list[Readings]:
+def exercise(items: list[Item], entry: FileEntry) -> list[Readings]:
     seconds, utc = _times(items, "startTime", entry)
     columns = {
         name: _numbers([item.get(key) for item in items], key, entry) for key, name in _EXERCISE.items()
@@ -135,7 +135,7 @@ def exercise(items: list[Item], entry: Entry) -> list[Readings]:
     return [readings.collect(name, seconds, values, utc=utc, daily=False) for name, values in columns.items()]
 
 
-def weight(items: list[Item], entry: Entry) -> list[Readings]:
+def weight(items: list[Item], entry: FileEntry) -> list[Readings]:
     """The file does not say in which unit `weight` is, so it keeps that name."""
     days = _times(items, "date", entry)[0]
     return [
@@ -170,7 +170,7 @@ def _nested_name(kind: str, key: str) -> str:
     )
 
 
-def _times(items: list[Item], key: str, entry: Entry) -> tuple[Floats, bool]:
+def _times(items: list[Item], key: str, entry: FileEntry) -> tuple[Floats, bool]:
     """Seconds since 1970, and whether they are in UTC: Fitbit's MM/DD/YY stamps are, and its ISO ones are not."""
     text = pl.Series([str(item.get(key)) for item in items]).str.strip_chars()
     american = "/" in text[0]
@@ -186,7 +186,7 @@ def _times(items: list[Item], key: str, entry: Entry) -> tuple[Floats, bool]:
     return seconds.to_numpy().astype(float), american or text[0].endswith("Z")
 
 
-def _numbers(cells: list[Any], key: str, entry: Entry) -> Floats:
+def _numbers(cells: list[Any], key: str, entry: FileEntry) -> Floats:
     try:
         values = np.array([np.nan if cell in (None, "") else float(cell) for cell in cells])
     except (TypeError, ValueError, OverflowError) as error:

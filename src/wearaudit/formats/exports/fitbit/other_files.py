@@ -7,7 +7,7 @@ from wearaudit.formats.exports.fitbit import json_files
 from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import general
-from wearaudit.formats.storage.entries import HEAD, Entry
+from wearaudit.formats.storage.entries import HEAD, FileEntry
 
 _INTERNAL = ("useractivityprobabilities", "usersensorcompressiontoken")
 _PICTURES = (".png", ".jpg", ".jpeg")
@@ -17,7 +17,7 @@ _HEALTH = re.compile("menstrual|alert")
 _SETTINGS_ROWS = 1_000  # searched in each table; the longest list the apps that may send a notification
 
 
-def is_placeholder(entry: Entry) -> bool:
+def is_placeholder(entry: FileEntry) -> bool:
     """Whether the file is what Fitbit writes for a type that the wearer never used."""
     text = entry.opening.strip()
     if not text or entry.size() >= HEAD:
@@ -31,13 +31,13 @@ def is_placeholder(entry: Entry) -> bool:
     )
 
 
-def is_settings(entry: Entry) -> bool:
+def is_settings(entry: FileEntry) -> bool:
     name = names.key(entry.path.parent.name + entry.path.name)
     readable = entry.path.suffix.lower() in (".csv", ".json")
     return readable and bool(_SETTINGS.search(name)) and not _HEALTH.search(name)
 
 
-def set_aside(entry: Entry, log: Log) -> bool:
+def set_aside(entry: FileEntry, log: Log) -> bool:
     """Give a file that holds no measurements its fate, and say whether it is one."""
     path = entry.path
     if is_placeholder(entry):
@@ -57,7 +57,7 @@ def set_aside(entry: Entry, log: Log) -> bool:
     return True
 
 
-def _search_settings(entry: Entry, log: Log) -> None:
+def _search_settings(entry: FileEntry, log: Log) -> None:
     found = Log()
     if entry.path.suffix.lower() == ".json":
         json_files.load(entry, found)
