@@ -410,3 +410,16 @@ def test_a_column_of_people_that_was_added_to_an_export_counts(study):
         ("b", 427),
         ("b", 466),
     ]
+
+
+def test_an_id_that_recurs_is_a_person_and_no_record(study):
+    rows = "".join(f"{person},2024-01-{day},{day}0,80\n" for person in "ab" for day in (20, 21, 22))
+    assert study({"dailyactivity.csv": f"id,day,steps,score\n{rows}"}).people == ["a", "b"]
+
+
+def test_a_table_that_no_layout_knows_is_searched_and_unseen(study, marked):
+    files = samsung("shealth.step_daily_trend", "day_time,count", "1706572800000,9")
+    files |= samsung("shealth.medication", "drug,dose,prescriber", "aspirin,100,testy@example.org")
+    found = study(files)
+    assert marked(found, "testy@") == {"prescriber": "e-mail address"}
+    assert lost_texts(found) == ["1 Samsung Health table of a kind that is not read."]

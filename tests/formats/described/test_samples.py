@@ -3,8 +3,10 @@
 import csv
 import gzip
 import sqlite3
+import struct
+import zipfile
 from collections import defaultdict
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from statistics import mean
 from zoneinfo import ZoneInfo
 
@@ -195,3 +197,51 @@ def test_statistics_packages_agree_with_pandas(samples, suffix):
     assert (ours["mydate"][0].date(), ours["mytime"][1]) == (date(2018, 5, 6), "23:10:10")
     assert ours["mylabl"] == ([1, 2, 1, 2, 1] if suffix == "xpt" else list(theirs.mylabl))
     assert sheet.stated[4].description == ("" if suffix == "xpt" else "labeled")
+
+
+def test_gt3x_agrees_with_actilifes_own_export(samples):
+    stem = samples / "actigraph" / "TAS1H30182785_2019-09-17"
+    theirs = np.loadtxt(unpacked(stem.with_suffix(".csv.gz"))[11:], delimiter=",")
+    for suffix in (".gt3x", ".csv.gz"):
+        acc = whole(stem.with_suffix(suffix)).recordings[0].load()["acc"]
+        assert (acc.rate, acc.start) == (100, datetime(2019, 9, 17, 18, 40, tzinfo=UTC).timestamp())
+        # ActiLife fills the time in which the device slept, and rounds to three decimals.
+        present = np.flatnonzero(~np.isnan(acc.values[:, 0]))
+        assert len(present) > 30_000
+        np.testing.assert_allclose(acc.values[present], theirs[present], atol=6e-4)
+
+
+def test_gt3x_of_12_bits(samples):
+    path = samples / "actigraph" / "actigraph_testfile.gt3x"
+    log, at, digits = zipfile.ZipFile(path).read("log.bin"), 0, ""
+    while at < len(log):
+        _, kind, _, size = struct.unpack_from("<BBIH", log, at)
+        if kind == 0 and size > 1:
+            digits += log[at + 8 : at + 8 + size].hex()
+        at += 9 + size
+    counts = np.array([(int(digits[i : i + 3], 16) + 2048) % 4096 - 2048 for i in range(0, len(digits), 3)])
+    acc = whole(path).recordings[0].load()["acc"].values
+    np.testing.assert_array_equal(acc[~np.isnan(acc[:, 0])], counts.reshape(-1, 3)[:, [1, 0, 2]] / 256)
+
+
+@pytest.mark.parametrize(("name", "width"), [("test_generator.bdf", 3), ("test_subsecond.edf", 2)])
+def test_edf_and_bdf(samples, name, width):
+    data = (samples / "edf_bdf" / name).read_bytes()
+    count = int(data[252:256])
+
+    def field(before, size):
+        begin = 256 + before * count
+        return [data[begin + size * i : begin + size * (i + 1)].decode().strip() for i in range(count)]
+
+    low, high, least, most, lengths = (
+        np.array(field(before, 8), float) for before in (104, 112, 120, 128, 216)
+    )
+    body = data[256 * (count + 1) :]
+    numbers = [int.from_bytes(body[i : i + width], "little", signed=True) for i in range(0, len(body), width)]
+    parts = np.split(np.reshape(numbers, (-1, int(lengths.sum()))), lengths.cumsum().astype(int), axis=1)
+    signals = whole(samples / "edf_bdf" / name).recordings[0].load()
+    # The last signal holds the annotations.
+    for i, label in enumerate(field(0, 16)[:-1]):
+        expected = low[i] + (parts[i].ravel() - least[i]) * (high[i] - low[i]) / (most[i] - least[i])
+        assert signals[label].rate == lengths[i] / float(data[244:252])
+        np.testing.assert_allclose(signals[label].values, expected, rtol=1e-5, atol=1e-3)

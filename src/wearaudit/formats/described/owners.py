@@ -49,7 +49,7 @@ def find(columns: Columns, vendor: Vendor, layout: VendorLayout, given: str | No
 def _person_places(columns: Columns, vendor: Vendor, layout: VendorLayout, given: str | None) -> list[int]:
     header = columns.stack.header
     described = places_of(header, vendor.person)
-    spoken_for = searching.spoken_for(columns, vendor, layout) - set(described)
+    spoken_for = searching.spoken_for(columns, vendor, layout) - {*described, *_recurring_ids(columns)}
     free = [place for place in range(len(header)) if place not in spoken_for]
     for wanted in ([given], given.split(",")) if given else ():
         places = [place for name in wanted for place in free if names.fold(header[place]) == names.fold(name)]
@@ -59,6 +59,13 @@ def _person_places(columns: Columns, vendor: Vendor, layout: VendorLayout, given
         return list(described[:1])
     added = [p for p in free if names.is_person(header[p]) and rules.by_name(header[p]) is None]
     return [place for place in added if place in columns.left()][:1]
+
+
+def _recurring_ids(columns: Columns) -> list[int]:
+    """A vendor's `id` numbers its records. One that recurs with different rows is a researcher's, for people."""
+    cells = columns.stack.columns
+    ids = places_of(columns.stack.header, "id")
+    return [place for place in ids if 2 * cells[place].n_unique() <= pl.DataFrame(cells).n_unique()]
 
 
 def _recordings(columns: Columns, vendor: Vendor) -> pl.Series | None:

@@ -106,8 +106,8 @@ AGD = Vendor(
             measures={"sleep_minutes": "timeAsleep", "awake_minutes": "timeAwake"},
         ),
         VendorLayout("wear_sensor", file="/capsense$", time=Time("timeStamp"), step=None, rows="reading"),
-        # What else ActiLife keeps there is its log, or is worked out from the epochs.
-        VendorLayout(fallback=True),
+        # These are worked out from the epochs, or are the log of ActiLife.
+        VendorLayout(file=r"/(awakenings|filter\w*|crouter\w+|wtv\w*|logevent\w+|sqlite_\w+)$"),
     ),
 )
 

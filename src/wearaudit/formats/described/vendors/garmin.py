@@ -24,7 +24,7 @@ VENDOR = Vendor(
     others=(Other(r"\.(png|jpe?g)$", "subject field", "picture"),),
     layouts=(
         VendorLayout(
-            file="udsfile_",
+            file="udsfile_[^/]*$",
             time=_DAY,
             zone=Time("wellnessStartTimeGmt*", utc=True, offset="wellnessStartTimeLocal*"),
             skip={"includesWellnessData": "false"},
@@ -48,7 +48,7 @@ VENDOR = Vendor(
         ),
         VendorLayout(
             "sleep",
-            file="_sleepdata",
+            file="_sleepdata[^/]*$",
             time=_DAY,
             start=Time("sleepStartTimestampGMT*", utc=True),
             end=Time("sleepEndTimestampGMT*", utc=True),
@@ -94,8 +94,8 @@ VENDOR = Vendor(
             file=r"/[\d_-]*(?P<name>[a-z][a-z0-9]*)[\d_-]*\.json$", fallback=True, time=_DAY, rows="reading"
         ),
         VendorLayout(
-            file=r"setting|profile|consent|device|zones|goal|gear|workout\.|plan|calendar|social|di-connect-user/"
-            r"|/(customer_data|it_[a-z_]+)/",
+            file=r"(setting|profile|consent|device|zones|goal|gear|workout\.|plan|calendar|social)[^/]*$"
+            r"|/(di-connect-user|customer_data|it_[a-z_]+)/[^/]+$",
             fallback=True,
         ),
     ),

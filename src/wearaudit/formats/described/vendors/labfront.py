@@ -132,8 +132,9 @@ VENDOR = Vendor(
             channels={"acc_x": "x", "acc_y": "y", "acc_z": "z"},
             ignore="deviceType",
         ),
-        VendorLayout(
-            file="(?P<name>questionnaire|todo)[^/]*$", time=_WHEN, rows="reading", count="entry_count"
+        *(
+            VendorLayout(task, file=f"{task}[^/]*$", time=_WHEN, rows="reading", count=f"{task}_count")
+            for task in ("questionnaire", "todo")
         ),
         VendorLayout(
             file="body-composition", time=_WHEN, measures={"weight_kg": VendorColumn("weightInGrams", "g")}

@@ -46,9 +46,10 @@ VENDOR = Vendor(
             text=r"\A(?=(.*\n){0,4}.*\bdate\b)(.*\n){0,4}.*(Total Burn|Lowest Resting Heart Rate|Total Bedtime)",
             weak=True,
         ),
+        Mark(rf"/app data/({_ACCOUNT})\.csv$"),
         Mark(
             rf"({_ACCOUNT})[^/]*\.csv$",
-            r"\A(.*\n){0,4}(?=.*\bday\b).*\b(contributors|score|bedtime_start|steps)\b",
+            r"^(?=.*\bday\b).*\b(contributors|bedtime_start|total_calories|score)\b",
         ),
     ),
     folders="app data|subscriptions",
@@ -64,11 +65,15 @@ VENDOR = Vendor(
             measures=_MOVEMENT | _NIGHT | {"temperature_deviation": "Temperature Deviation"},
         ),
         VendorLayout(
-            "activity", file="dailyactivity", time=_DAY, measures=_MOVEMENT, ignore="id|timestamp|interval"
+            "activity",
+            file="dailyactivity[^/]*$",
+            time=_DAY,
+            measures=_MOVEMENT,
+            ignore="id|timestamp|interval",
         ),
         VendorLayout(
             "sleep",
-            file="sleepmodel",
+            file="sleepmodel[^/]*$",
             time=_DAY,
             start=Time("bedtime_start"),
             end=Time("bedtime_end"),
@@ -80,7 +85,7 @@ VENDOR = Vendor(
         ),
         VendorLayout(
             "readiness",
-            file="dailyreadiness",
+            file="dailyreadiness[^/]*$",
             time=_DAY,
             ignore="id|timestamp",
             measures={

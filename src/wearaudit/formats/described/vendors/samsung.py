@@ -60,10 +60,12 @@ VENDOR = Vendor(
     "|*data|*data_internal|custom|achievement|source_info|source_type|tag_id",
     never_negative=".",
     others=(
-        Other(r"/jsons/.*location_data[^/]*$", "place", "GPS track"),
-        Other(r"/jsons/.*(binning|live|raw)_data[^/]*$", "unseen", "finer readings in the folder jsons"),
+        Other(r"/jsons/.*location_data[^/]*\.json$", "place", "GPS track"),
+        Other(
+            r"/jsons/.*(binning|live|raw)_data[^/]*\.json$", "unseen", "finer readings in the folder jsons"
+        ),
         Other(r"/jsons/[^/]*(profile|preferences|badge|rewards|insight|goal)[^/]*/", "harmless", "settings"),
-        Other(r"/jsons/", "repeated", "details in the folder jsons"),
+        Other(r"/jsons/.*\.json$", "repeated", "details in the folder jsons"),
         Other(r"/files/.*\.(png|jpe?g)$", "subject field", "picture"),
     ),
     layouts=(
@@ -162,7 +164,10 @@ VENDOR = Vendor(
         ),
         VendorLayout(file=_TABLE, fallback=True, time=_DAY, versions=True),
         VendorLayout(file=_TABLE, fallback=True, time=_BEGINS, rows="reading"),
-        # The rest are the app's own goals, records and lists, which have only the time of their upload.
-        VendorLayout(fallback=True),
+        # The app's goals and lists have only the time of their upload.
+        VendorLayout(
+            file=r"\.(\w*goal\w*|food_(info|frequent|favorite)|shm_device|exercise\.\w+|\w*config\w*)$",
+            fallback=True,
+        ),
     ),
 )
