@@ -20,7 +20,7 @@ BENCHMARKS = {
     "shortcuts": [],
     "population": [],
     "membership": [],
-    "protection": [],
+    "synthesis": [],
     "signal_protection": [],
     "physiogait_speed": [],
 }

@@ -27,11 +27,14 @@ class Redraw(TableStep, frozen=True, tag="redraw"):
     records: ClassVar = "synthetic"
 
     def describe(self) -> str:
+        fewest = f"{FEWEST_HOLDERS} people"
+        if self.k > FEWEST_HOLDERS:
+            fewest = f"{self.k} people (in a smaller study a third of them, and never under {FEWEST_HOLDERS})"
         noise = " Means and associations carry added noise." if self.shrink else ""
         return (
             "Each record is synthetic: its dates, values and attributes are drawn from a model of the whole study, "
-            f"in which at least {max(self.k, FEWEST_HOLDERS)} people stand behind any value. Associations that the "
-            f"study does not establish are set to zero.{noise}"
+            f"in which at least {fewest} stand behind any value. Associations that the study does not establish "
+            f"are set to zero.{noise}"
         )
 
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
