@@ -60,7 +60,7 @@ def test_every_step_is_covered_and_survives_being_stored():
 @each([step for step in STEPS if isinstance(step, TableStep)])
 def test_a_table_step_gives_valid_rows(step, panel, rng):
     if "private" in step.__struct_config__.tag:
-        panel = DropColumns(("mood",)).apply(panel, rng)
+        panel = DropColumns(("mood", "napped")).apply(panel, rng)
     before = panel.values.copy(), panel.day.copy(), panel.traits.copy()
     after = step.apply(panel, rng)
     for was, now in zip(before, (panel.values, panel.day, panel.traits), strict=True):

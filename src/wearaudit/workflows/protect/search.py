@@ -4,9 +4,10 @@ The choice is made here, whole. What is reported is measured afterwards on other
 recipe after another cannot flatter it. The price is that a recipe must pass here with room to spare.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.protection import Trial
@@ -18,7 +19,7 @@ from wearaudit.workflows.protect.trials import Recipe, Workshop
 
 # Shares of the limit. A rate near it moves by about a fifth from one set of draws to the next, so one that is
 # under `CLEAR` is taken as it is, and another is measured again and must average under `ROOM`.
-CLEAR, ROOM = 0.5, 0.75
+CLEAR, ROOM = 0.6, 0.75
 # Real records are changed further only for a fall in the mean rate that is more than the draws' own noise.
 LEAST_GAIN = 0.02
 
@@ -40,27 +41,78 @@ def make_choice(
     if len(recipes) == 1:
         only = (workshop.try_recipe(recipes[0], plan, options),) if dry_run else ()
         return Choice(recipes[0], only, only)
-    tried, remarks = _try_all(workshop, recipes, plan, options, progress)
-    by_number = {recipe.number: recipe for recipe in recipes}
+    search = _Search(workshop, plan, replace(options, seed=options.seed + 1), progress)
+    if plan.real or dry_run:
+        search.try_all(recipes)
+    passing = (
+        [] if plan.real else [trial for family in _families(recipes) if (trial := search.first_safe(family))]
+    )
+    tried = tuple(search.tried[number] for number in sorted(search.tried))
+    if not tried:
+        raise InputError(
+            f"No recipe suits these data. {search.remarks[0].text} Write one, and give it with --recipe."
+        )
+    if plan.real:
+        chosen = safest_sound(tried)
+    elif passing:
+        chosen = min(passing, key=lambda trial: trial.loss)
+    else:
+        chosen = min(tried, key=lambda trial: (trial.risk, trial.loss))
+    recipe = next(recipe for recipe in recipes if recipe.number == chosen.number)
+    return Choice(
+        recipe, tried, _shortlist(tried, chosen, options.max_risk), tuple(dict.fromkeys(search.remarks))
+    )
 
-    def again(trial: Trial) -> Trial:
-        return workshop.try_recipe(by_number[trial.number], plan, replace(options, seed=options.seed + 2))
 
-    chosen = safest_sound(tried) if plan.real else most_faithful_safe(tried, options.max_risk, again)
-    return Choice(by_number[chosen.number], tried, _shortlist(tried, chosen, options.max_risk), remarks)
+class _Search:
+    """The recipes that have been `tried`, by number, and a remark on each that could not be made."""
+
+    def __init__(self, workshop: Workshop, plan: Plan, options: Options, progress: Progress | None) -> None:
+        self.workshop, self.plan, self.options, self.progress = workshop, plan, options, progress
+        self.tried: dict[int, Trial] = {}
+        self.remarks: list[Remark] = []
+        self._begun: set[int | None] = set()
+
+    def try_all(self, recipes: Sequence[Recipe]) -> None:
+        """Several are shared among the workers. One alone shares out its own work, and shows its progress."""
+        recipes = [recipe for recipe in recipes if recipe.number not in self._begun]
+        self._begun.update(recipe.number for recipe in recipes)
+        options, jobs, progress = self.options, self.options.jobs, None
+        if len(recipes) == 1:
+            jobs, progress = 1, self.progress
+        else:
+            options = replace(options, jobs=1)
+        trying = self.workshop.try_recipe
+        tasks = {n: partial(trying, recipe, self.plan, options, progress) for n, recipe in enumerate(recipes)}
+        for n, result in run_tasks("Trying recipes", tasks, jobs, self.progress).items():
+            if isinstance(result, InputError):
+                text = f"A recipe of the family {recipes[n].family} was not tried: {result}"
+                self.remarks.append(Remark("left out", text))
+            elif isinstance(result, Exception):
+                raise result
+            else:
+                self.tried[recipes[n].number or 0] = result
+
+    def first_safe(self, family: Sequence[Recipe]) -> Trial | None:
+        """The mildest of a family that passes with room to spare. The stronger ones are then not needed."""
+        limit = self.options.max_risk
+        for recipe in family:
+            self.try_all([recipe])
+            trial = self.tried.get(recipe.number or 0)
+            if trial is None or trial.risk > limit:
+                continue
+            if trial.risk <= CLEAR * limit:
+                return trial
+            other_draws = replace(self.options, seed=self.options.seed + 1)
+            again = self.workshop.try_recipe(recipe, self.plan, other_draws, self.progress)
+            trial = self.tried[recipe.number or 0] = replace(trial, risk=(trial.risk + again.risk) / 2)
+            if trial.risk <= ROOM * limit:
+                return trial
+        return None
 
 
-def most_faithful_safe(tried: Sequence[Trial], limit: float, again: Callable[[Trial], Trial]) -> Trial:
-    """The most faithful recipe that passes with room to spare or, if there is none, the safest."""
-    passing = [trial for trial in _most_faithful_first(tried) if trial.risk <= limit]
-    risks = {trial.number: trial.risk for trial in tried}
-    for trial in passing:
-        if trial.risk <= CLEAR * limit or len(passing) == 1:
-            return trial
-        risks[trial.number] = (trial.risk + again(trial).risk) / 2
-        if risks[trial.number] <= ROOM * limit:
-            return trial
-    return min(tried, key=lambda trial: (risks[trial.number], trial.loss))
+def _families(recipes: Sequence[Recipe]) -> list[list[Recipe]]:
+    return [list(family) for _, family in groupby(recipes, lambda recipe: recipe.family)]
 
 
 def safest_sound(tried: Sequence[Trial]) -> Trial:
@@ -94,42 +146,9 @@ def _recipes(workshop: Workshop, plan: Plan, max_risk: float) -> list[Recipe]:
     return [recipes[plan.pick - 1]]
 
 
-def _try_all(
-    workshop: Workshop, recipes: Sequence[Recipe], plan: Plan, options: Options, progress: Progress | None
-) -> tuple[tuple[Trial, ...], tuple[Remark, ...]]:
-    """Every candidate that could be made, in order, and a remark on each that could not."""
-    alone = replace(options, jobs=1, seed=options.seed + 1)
-    tasks = {n: partial(workshop.try_recipe, recipe, plan, alone) for n, recipe in enumerate(recipes)}
-    tried, remarks = [], []
-    for n, result in sorted(run_tasks("Trying recipes", tasks, options.jobs, progress).items()):
-        if isinstance(result, InputError):
-            remarks.append(
-                Remark("left out", f"A recipe of the family {recipes[n].family} was not tried: {result}")
-            )
-        elif isinstance(result, Exception):
-            raise result
-        else:
-            tried.append(result)
-    if not tried:
-        raise InputError(
-            f"No recipe suits these data. {remarks[0].text} Write one, and give it with --recipe."
-        )
-    return tuple(tried), tuple(dict.fromkeys(remarks))
-
-
 def _shortlist(tried: Sequence[Trial], chosen: Trial, max_risk: float, count: int = 3) -> tuple[Trial, ...]:
     """The `chosen` recipe, and the most promising of each of the next most promising families."""
     best = {chosen.family: chosen}
     for trial in sorted(tried, key=lambda trial: (max(trial.risk, max_risk), trial.loss)):
         best.setdefault(trial.family, trial)
     return tuple(best.values())[:count]
-
-
-def _most_faithful_first(tried: Sequence[Trial]) -> list[Trial]:
-    """By loss, which within a family is taken never to fall from a milder recipe to a stronger one."""
-    highest: dict[str, float] = {}
-    losses = []
-    for trial in tried:
-        highest[trial.family] = max(highest.get(trial.family, 0.0), trial.loss)
-        losses.append(highest[trial.family])
-    return [tried[n] for n in sorted(range(len(tried)), key=losses.__getitem__)]

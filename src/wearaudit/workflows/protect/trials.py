@@ -13,6 +13,7 @@ from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Study
 from wearaudit.data.utility import Utility
 from wearaudit.formats.writing import Written, write_release
+from wearaudit.parallel import Progress
 from wearaudit.protections.guarantee import in_brief, in_words
 from wearaudit.samples.releases import Summaries, with_attributes
 from wearaudit.scenarios.case import Case
@@ -95,14 +96,16 @@ class Workshop:
         imitate = partial(self.maker.imitate, steps)
         return Case(self.original, options, release, remake, imitate, summaries=self.summaries)
 
-    def try_recipe(self, recipe: Recipe, plan: Plan, options: Options) -> Trial:
+    def try_recipe(
+        self, recipe: Recipe, plan: Plan, options: Options, progress: Progress | None = None
+    ) -> Trial:
         """In memory, and by `membership` first, since few recipes get past it. Real records never do, and skip it."""
         release = self.maker.make(recipe.steps).release
         scenarios: dict[str, Scenario] = {}
         for stage in [NAMING_A_RECORD] if plan.real else [("membership",), NAMING_A_RECORD]:
             chosen = tuple(name for name in stage if name in options.scenarios)
             case = self.case(recipe.steps, release, replace(options, scenarios=chosen, quick=True))
-            scenarios |= evaluate(case).scenarios
+            scenarios |= evaluate(case, progress).scenarios
             if any(scenario.rate > options.max_risk for scenario in scenarios.values()):
                 break
         # Only a thorough check fits the formulas and the label, by which real records are chosen.
