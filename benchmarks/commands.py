@@ -1,16 +1,22 @@
-"""Time and memory of whole commands and API calls, each in a fresh process, beside a peer or a stated baseline."""
+"""Time and memory of whole commands and API calls, each in a fresh process, beside version 0.1.0 or a peer.
+
+Ratios are of CPU time (user and system), which other work on the machine disturbs far less than wall time.
+"""
 
 import argparse
 import json
 import os
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-from common import public_data
+from common import old_version, public_data
 
 import wearaudit
 from wearaudit.data.simulate import MEASURES
@@ -18,6 +24,7 @@ from wearaudit.data.simulate import MEASURES
 PYTHON = [sys.executable]
 WEARAUDIT = [*PYTHON, "-m", "wearaudit"]
 PEER = [*PYTHON, Path(__file__).with_name("audit_peer.py")]
+WIDE_TABLE = [*PYTHON, Path(__file__).with_name("wide_tables.py")]
 IMPORTS = [*PYTHON, "-c", "import pandas, sklearn.neighbors"]
 API = "import sys, wearaudit; wearaudit.audit(sys.argv[1]{})"
 NEUROKIT = """
@@ -26,27 +33,60 @@ warnings.simplefilter("ignore")
 for path in sorted(pathlib.Path(sys.argv[1]).glob("*/BVP.csv"))[::7]:
     neurokit2.ppg_process(numpy.loadtxt(path, skiprows=2), sampling_rate=64)
 """
+# Compiles the hot loops, for the precision that a table of this many days gets.
+WARM_UP = """
+import sys, wearaudit
+from wearaudit.samples import days
+if int(sys.argv[1]) > days.SINGLE_FROM:
+    days.SINGLE_FROM = 0
+wearaudit.audit(wearaudit.simulate(12, 30), jobs=1)
+"""
+OLD = "Version 0.1.0"
+PATIENCE = 300  # CPU seconds, after which version 0.1.0 is stopped
 
 
-def run(command, repeats=1):
-    """The shortest time in seconds, the peak memory in MB, and what was printed."""
-    times = []
+@dataclass(frozen=True)
+class Timing:
+    wall: float
+    cpu: float
+    megabytes: int = 0
+    printed: str = ""
+    stopped: bool = False
+
+
+def run(command, repeats=1, environment=None, patience=None):
+    """The run that took least CPU time. One that takes more than `patience` CPU seconds is stopped."""
+    timings = []
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as folder, Path(folder, "printed").open("w+") as printed:
             start = time.perf_counter()
-            process = subprocess.Popen(command, stdout=printed, stderr=subprocess.DEVNULL, cwd=folder)
+            process = subprocess.Popen(
+                command, stdout=printed, stderr=subprocess.DEVNULL, cwd=folder, env=environment
+            )
+            if patience:
+                resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
+                resource.prlimit(process.pid, resource.RLIMIT_CPU, (patience, 2 * patience))
             _, status, usage = os.wait4(process.pid, 0)
-            times.append(time.perf_counter() - start)
-            if status:
+            wall = time.perf_counter() - start
+            stopped = os.waitstatus_to_exitcode(status) == -signal.SIGXCPU
+            if status and not stopped:
                 sys.exit(f"Failed: {' '.join(map(str, command))}")
             printed.seek(0)
-            text = printed.read()
-    return min(times), usage.ru_maxrss >> 10, text
+            cpu = usage.ru_utime + usage.ru_stime
+            timings.append(Timing(wall, cpu, usage.ru_maxrss >> 10, printed.read(), stopped))
+    return min(timings, key=lambda timing: timing.cpu)
 
 
 def show(job, ours, peer="", theirs=None):
-    beside = f"{peer} | {theirs:.1f} s | {theirs / ours[0]:.2f}" if theirs else f"{peer} | |"
-    print(f"| {job} | {ours[0]:.1f} s | {ours[1]:,} MB | {beside} |", flush=True)
+    beside = f"{peer} | | |"
+    if theirs:
+        over = "over " if theirs.stopped else ""
+        beside = f"{peer} | {over}{theirs.wall:.1f} s | {over}{theirs.cpu:.1f} s | {over}{theirs.cpu / ours.cpu:.2f}"
+    print(f"| {job} | {ours.wall:.1f} s | {ours.cpu:.1f} s | {ours.megabytes:,} | {beside} |", flush=True)
+
+
+def times(factor, timing):
+    return Timing(factor * timing.wall, factor * timing.cpu)
 
 
 def write_study(path, people, columns):
@@ -62,33 +102,63 @@ def simulated(folder, people, columns):
     return path
 
 
-def small(_):
-    data, imports = public_data(), run(IMPORTS, 3)[0]
-    run([*WEARAUDIT, "demo"])  # compiles the hot loops
-    baseline = "Importing pandas and scikit-learn"
-    show("`--help`", run([*WEARAUDIT, "--help"], 3), baseline, imports)
-    show("`demo`", run([*WEARAUDIT, "demo"], 2), baseline, imports)
-    show("`inspect` lifesnaps", run([*WEARAUDIT, "inspect", data / "lifesnaps"], 2), baseline, imports)
-    show("`audit` lifesnaps", run([*WEARAUDIT, "audit", data / "lifesnaps"], 2), baseline, imports)
-    show(
-        "The same by the API, with no report",
-        run([*PYTHON, "-c", API.format(""), data / "lifesnaps"]),
-        baseline,
-        imports,
+def small(folder):
+    data, old = public_data(), old_version(folder / "old")
+    lifesnaps = [*WEARAUDIT, "audit", data / "lifesnaps"]
+    jobs = {
+        "`--help`": [*WEARAUDIT, "--help"],
+        "`demo`": [*WEARAUDIT, "demo"],
+        "`inspect` lifesnaps": [*WEARAUDIT, "inspect", data / "lifesnaps"],
+        "`audit` lifesnaps": lifesnaps,
+        "The same by the API, with no report": [*PYTHON, "-c", API.format(""), data / "lifesnaps"],
+        "`audit` furberg": [*WEARAUDIT, "audit", data / "furberg"],
+    }
+    for job, command in jobs.items():  # the first of each two runs compiles the hot loops
+        show(job, run(command, 2), OLD, run(command, 2, old))
+
+
+def first_run(folder):
+    command = [*WEARAUDIT, "audit", public_data() / "lifesnaps"]
+    fresh = os.environ | {"NUMBA_CACHE_DIR": str(folder / "compiled")}
+    first, later = run(command, 1, fresh), run(command, 1, fresh)
+    show("The first `audit` of lifesnaps, which compiles", first, "A later one", later)
+    print(
+        f"A later one takes {later.cpu / run(IMPORTS, 3).cpu:.1f} times importing pandas and scikit-learn.",
+        file=sys.stderr,
     )
-    show("`audit` furberg", run([*WEARAUDIT, "audit", data / "furberg"]), baseline, imports)
-    two = [data / "lifesnaps", "--columns", "steps,calories", "--out", "out"]
-    show(
-        "`protect` lifesnaps, 2 columns",
-        run([*WEARAUDIT, "protect", *two]),
-        "20 audits",
-        20 * run([*WEARAUDIT, "audit", *two])[0],
-    )
+
+
+def wide(folder, people=4_000, days=365, columns=17, gaps=0.08):
+    path, old = folder / "wide.csv", old_version(folder / "old")
+    run([*WIDE_TABLE, path, *map(str, (people, days, columns, gaps))])
+    command, warm_up = [*WEARAUDIT, "audit", path, "--json"], [*PYTHON, "-c", WARM_UP, str(people * days)]
+    run(warm_up, 1, old)
+    theirs = run(command, 1, old, PATIENCE)
+    run(warm_up)
+    ours = run(command)
+    show(f"`audit`, {people:,} x {days:,} x {columns}, {gaps:.0%} missing", ours, OLD, theirs)
+    if not theirs.stopped:
+        before, now = (
+            {
+                (row["attack"], row["split"], row["known"]): (row["rate"], row["targets"])
+                for row in json.loads(side.printed)["linkage"]
+            }
+            for side in (theirs, ours)
+        )
+        for key, (rate, targets) in before.items():
+            print(
+                f"{', '.join(key)}: {rate:.3f} on {targets}, now {now[key][0]:.3f} on {now[key][1]}",
+                file=sys.stderr,
+            )
+
+
+def wider(folder):
+    wide(folder, 190, 1_100, 96, 0)
 
 
 def signals(_):
     folder = public_data() / "stress-predict"
-    peer = 7 * run([*PYTHON, "-c", NEUROKIT, folder])[0]
+    peer = times(7, run([*PYTHON, "-c", NEUROKIT, folder]))
     show(
         "`audit` stress-predict",
         run([*WEARAUDIT, "audit", folder], 2),
@@ -115,16 +185,16 @@ def nearest(folder):
         3,
     )
     theirs = run([*PEER, path], 3)
-    show("`audit --attack knn`, 10,000 x 365 x 2", ours, "pandas and scikit-learn", theirs[0])
+    show("`audit --attack knn`, 10,000 x 365 x 2", ours, "pandas and scikit-learn", theirs)
     options = ", attack='knn', scenario='other-days', split='halves'"
     show(
         "The same by the API",
         run([*PYTHON, "-c", API.format(options), path], 2),
         "pandas and scikit-learn",
-        theirs[0],
+        theirs,
     )
-    rates = json.loads(theirs[2])
-    apart = max(abs(row["rate"] - rates[row["known"]]) for row in json.loads(ours[2])["linkage"])
+    rates = json.loads(theirs.printed)
+    apart = max(abs(row["rate"] - rates[row["known"]]) for row in json.loads(ours.printed)["linkage"])
     print(f"The rates differ from the script's by {apart:.3f} at most.", file=sys.stderr)
 
 
@@ -134,10 +204,13 @@ def large(folder, sizes=(1_000, 10_000)):
     for people in sizes:
         path, job = simulated(folder, people, 8), f"`audit`, {people:,} x 365 x 8"
         ours = run([*WEARAUDIT, "audit", path], 2 if people == 1_000 else 1)
-        show(job, ours, "15 times the size before" * bool(smaller), smaller and 15 * smaller)
+        if smaller:
+            show(job, ours, "15 times the size before", times(15, smaller))
+        else:
+            show(job, ours)
         if people == 10_000:
-            show(job, ours, "The script's 1-NN alone", run([*PEER, path])[0])
-        smaller = ours[0]
+            show(job, ours, "The script's 1-NN alone", run([*PEER, path]))
+        smaller = ours
 
 
 def biobank(folder):
@@ -145,11 +218,13 @@ def biobank(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (small, signals, nearest, large, biobank)}
+    parts = {
+        part.__name__: part for part in (small, first_run, signals, nearest, wide, wider, large, biobank)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts)[:-1])
     chosen = parser.parse_args().parts
-    print("| Job | Time | Memory | Beside | Its time | Ratio |\n|---|---|---|---|---|---|")
+    print("| Job | Wall | CPU | Peak, MiB | Beside | Its wall | Its CPU | Ratio |\n" + "|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for name in chosen:
             parts[name](Path(folder))

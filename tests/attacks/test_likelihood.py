@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_t, norm
 
 from wearaudit.attacks.base import Pairs
-from wearaudit.attacks.likelihood import likelihood, telling_pairs
+from wearaudit.attacks.likelihood import likelihood, models, telling_pairs
 from wearaudit.attacks.likelihood.densities import BANDWIDTH, fit_densities
+from wearaudit.attacks.likelihood.evidence import Calculated, Tabulated
 from wearaudit.attacks.likelihood.relations import normaliser
 from wearaudit.risk.linking import days, link
 from wearaudit.samples.splits import halves
@@ -81,3 +84,67 @@ def test_normal_scores_follow_the_ranks(rng, levels):
     scores = normaliser(column)(np.append(values, np.nan))
     np.testing.assert_allclose(scores[:-1], np.interp(values, knots, norm.ppf(shares)), atol=1e-9)
     assert np.isnan(scores[-1])
+
+
+def evidence_for_everyone(model, known, people):
+    total = np.zeros((len(known), people), np.float32)
+    model.add_everyone(known, 1.0, np.arange(len(known)), total)
+    return total
+
+
+@pytest.mark.parametrize(("fit", "error"), [(models.density, 0.05), (models.frequency, 1e-6)])
+def test_a_table_gives_what_is_calculated(monkeypatch, rng, fit, error):
+    spread = rng.uniform(0.2, 1, (PEOPLE, 1))
+    values = np.round(rng.normal(size=(PEOPLE, 1)) + spread * rng.normal(size=(PEOPLE, DAYS)), 1)
+    values[3] = np.nan
+    release = values.reshape(-1, 1), np.arange(PEOPLE).repeat(DAYS), PEOPLE
+    known = np.append(np.round(rng.normal(0, 1.3, 300), 1), np.nan)[:, None]
+    table = fit(*release)
+    monkeypatch.setattr(Tabulated, "pays", lambda points, people: False)
+    calculated = fit(*release)
+    assert (type(table), type(calculated)) == (Tabulated, Calculated)
+    found, expected = (evidence_for_everyone(model, known, PEOPLE) for model in (table, calculated))
+    assert expected.std() > 0.5
+    np.testing.assert_allclose(found, expected, atol=error)
+    assert not found[-1].any()
+
+
+def test_a_rhythm_is_the_log_ratio_of_two_t_densities(rng):
+    weekday = np.tile(np.arange(DAYS) % 7, PEOPLE)
+    person = np.arange(PEOPLE).repeat(DAYS)
+    table = np.column_stack([rng.normal(size=len(person)) + 3 * (weekday == person % 7), weekday])
+    model = models.Rhythm(table, person, PEOPLE)
+    mean, width, habit = model.habits
+    usual = (table[:, 0] - model.cohort[weekday])[:, None] - mean
+    expected = 3 * np.log((width + usual**2) / (width + (usual - habit[weekday]) ** 2))
+    found = evidence_for_everyone(model, table, PEOPLE)
+    np.testing.assert_allclose(found, expected, atol=2e-3)
+    assert (
+        np.mean(found.reshape(PEOPLE, DAYS, PEOPLE).sum(axis=1).argmax(axis=1) % 7 == np.arange(PEOPLE) % 7)
+        > 0.9
+    )
+
+
+def test_chosen_pairs_score_as_they_do_among_everyone(samples_of, rng):
+    values = rng.lognormal(0, 1, (PEOPLE, 1, 5)) * rng.lognormal(0, 0.7, (PEOPLE, DAYS, 5))
+    values[..., 1], values[..., 4] = (
+        values[..., 0] * rng.lognormal(0, 0.1, (PEOPLE, DAYS)),
+        rng.integers(0, 7, DAYS),
+    )
+    values[rng.random(values.shape) < 0.1] = np.nan
+    samples = samples_of(values, categories=[4])
+    weekday = replace(samples.features[4], context=True)
+    split = halves(replace(samples, features=(*samples.features[:4], weekday)))
+    scorer = likelihood(split.release, seed=0)
+    assert {type(model) for *_, model in scorer.parts} == {
+        Calculated,
+        Tabulated,
+        models.Rhythm,
+        models.Discriminant,
+    }
+    counts = rng.integers(0, 3, PEOPLE) * 450  # some have no pairs, and some more than a batch
+    rows = rng.integers(0, len(split.known), counts.sum(), dtype=np.int32)
+    found = scorer.pairs(split.known.values, Pairs(rows, np.append(0, np.cumsum(counts))))
+    np.testing.assert_allclose(
+        found, scorer(split.known.values)[rows, np.arange(PEOPLE).repeat(counts)], atol=1e-3
+    )

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from wearaudit.attacks import neighbours
+from wearaudit.attacks import neighbours, products
 from wearaudit.attacks.kdtree import KDTree
 
 
@@ -16,8 +16,9 @@ def test_every_nearest_point_of_a_grid_is_found(columns, seed, size):
     exact = cdist(queries, points, "sqeuclidean")
     # Scaling turns exact ties into ties up to rounding.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(neighbours, "_BLOCK_CELLS", 100)
-        found = neighbours.nearest((points - 1.3) / 0.7)((queries - 1.3) / 0.7)
+        patch.setattr(products, "POINT_BLOCK", 7)
+        patch.setattr(products, "QUERY_BLOCK", 9)
+        found = neighbours.nearest((points - 1.3) / 0.7)[0]((queries - 1.3) / 0.7)
     expected = np.nonzero(exact == exact.min(axis=1, keepdims=True))
     assert sorted(zip(*found, strict=True)) == sorted(zip(*expected, strict=True))
 
@@ -48,3 +49,22 @@ def test_distinct_points_rebuild_the_input(order):
     assert len(unique) == 9
     assert sorted(rows) == list(range(200))
     np.testing.assert_array_equal(unique.repeat(np.diff(starts), axis=0), points[rows])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("tree_rows", [1, 500])
+def test_a_few_directions_rule_out_no_nearest_point(monkeypatch, dtype, tree_rows):
+    monkeypatch.setattr(products, "SAMPLE", 1_000)
+    monkeypatch.setattr(
+        neighbours, "TREE_ROWS", tree_rows
+    )  # with 1, a tree is tried first and moves the points
+    rng = np.random.default_rng(0)
+    rows = np.round(rng.normal(size=(5_300, 5)) @ rng.normal(size=(5, 60)) / 3)
+    rows[::50, 0] += 3_000  # far out, where single precision is coarse
+    points, queries = np.unique(rows[:5_000], axis=0), rows[4_990:]
+    search, _ = neighbours.nearest(np.asfortranarray(points / 4, dtype))
+    assert search.directions.rotation.shape[1] < 60
+    exact = cdist(queries, points, "sqeuclidean")
+    expected = np.nonzero(exact == exact.min(axis=1, keepdims=True))
+    assert len(expected[0]) > len(queries)  # so some are tied
+    assert sorted(zip(*search(queries / 4), strict=True)) == sorted(zip(*expected, strict=True))

@@ -30,7 +30,9 @@ class Pairs(NamedTuple):
 
     @staticmethod
     def grid(rows: int, people: int) -> "Pairs":
-        return Pairs(np.tile(np.arange(rows, dtype=np.int32), people), np.arange(people + 1) * rows)
+        every = np.empty((people, rows), np.int32)
+        every[:] = np.arange(rows, dtype=np.int32)
+        return Pairs(every.ravel(), np.arange(people + 1) * rows)
 
 
 @runtime_checkable
@@ -54,5 +56,6 @@ class Voter(Protocol):
     def votes(self, values: Floats, /) -> Any:
         """The scores as a sparse array."""
 
-    def effort(self, values: Floats, /) -> float:
+    @property
+    def effort(self) -> float:
         """How many numbers are compared for each sample's votes, on average."""

@@ -6,9 +6,11 @@ where they lie, and bounds each node by its own box, which suits columns that mo
 
 import numpy as np
 
+from wearaudit.attacks.products import tolerance
 from wearaudit.data.arrays import Floats, Ints, compiled
 
 LEAF = 64  # points at most
+PROBES = 32
 
 
 class KDTree:
@@ -16,22 +18,23 @@ class KDTree:
         """Index distinct `points` (rows x coordinates). If they lie column by column, they are reordered in place."""
         self.columns = np.ascontiguousarray(points.T)
         self.rows, self.nodes, self.boxes = _grow(self.columns, LEAF)
-        self.rounding = max(4 * float(np.finfo(points.dtype).eps), 1e-11)
+        self.rounding = tolerance(points)
 
     def __call__(self, queries: Floats) -> tuple[Ints, Ints]:
         """(query rows, point rows): a pair for each nearest point."""
         return self._search(queries)[:2]
 
-    def effort(self, queries: Floats) -> int:
-        """How many coordinates the search compares."""
-        return self._search(queries)[2] * len(self.columns)
+    def effort(self) -> float:
+        """How many coordinates a search compares, on average, going by some of the points' nearest others."""
+        probes = self.columns.T[:: max(self.columns.shape[1] // PROBES, 1)]
+        return self._search(probes, beyond=0.0)[2] * len(self.columns) / len(probes)
 
-    def _search(self, queries: Floats) -> tuple[Ints, Ints, int]:
+    def _search(self, queries: Floats, beyond: float = -1.0) -> tuple[Ints, Ints, int]:
         columns = np.array(queries.T, self.columns.dtype, order="C")
         # In the order of a tree of their own, the queries find the nodes that they need still in the cache.
         order = _grow(columns, LEAF)[0]
         asked, found, compared = _search(
-            self.columns, self.nodes, self.boxes, columns.T.copy(), self.rounding
+            self.columns, self.nodes, self.boxes, columns.T.copy(), self.rounding, beyond
         )
         return order[asked], self.rows[found], compared
 
@@ -97,8 +100,9 @@ def _swap(values: Floats | Ints, places: Ints) -> None:
 
 @compiled
 def _search(
-    columns: Floats, nodes: Ints, boxes: Floats, queries: Floats, rounding: float
+    columns: Floats, nodes: Ints, boxes: Floats, queries: Floats, rounding: float, beyond: float
 ) -> tuple[Ints, Ints, int]:
+    """Only points whose squared distance is above `beyond` count."""
     zero = columns.dtype.type(0)
     squares = np.empty(LEAF, columns.dtype)
     waiting, gaps = np.empty(len(nodes) + 1, np.int32), np.empty(len(nodes) + 1, columns.dtype)
@@ -138,7 +142,7 @@ def _search(
                     for i in range(count):
                         squares[i] += (column[i] - x) * (column[i] - x)
                 for i in range(count):
-                    if squares[i] <= limit:
+                    if squares[i] <= limit and squares[i] > beyond:
                         near[seen], apart[seen] = start + i, squares[i]
                         seen += 1
                         least = min(least, squares[i])

@@ -1,16 +1,21 @@
 """Exact nearest neighbours, with every tie kept."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from wearaudit.attacks.kdtree import KDTree
+from wearaudit.attacks.products import DIRECTIONS, PAIR_COST, Directions, Products
 from wearaudit.data.arrays import Floats, Ints, slices
 
 Search = Callable[[Floats], tuple[Ints, Ints]]
 
 # With many coordinates and few rows for each, a k-d tree visits most of its leaves, and matrix products win.
 TREE_DIMENSIONS, TREE_ROWS = 10, 500
+TREE_COST = (
+    6  # a tree compares one number in the time that a product takes for so many; timed on one processor
+)
 _BLOCK_CELLS = 1 << 21
 
 
@@ -45,26 +50,23 @@ def distinct(points: Floats) -> tuple[Floats, Ints, Ints]:
     return cells[: count * points.shape[1]].reshape((count, -1), order="F"), order, starts
 
 
-def nearest(points: Floats) -> Search:
-    """Index `points`, which it may reorder. The search returns (query rows, point rows): a pair for each nearest."""
+def nearest(points: Floats) -> tuple[Search, float]:
+    """Index distinct `points`, which it may reorder, and say how much effort a query takes.
+
+    The search returns (query rows, point rows): a pair for each nearest. Effort is in numbers that a k-d tree
+    would compare in the same time.
+    """
     rows, width = points.shape
+    names: Ints = np.arange(rows, dtype=np.int32)
+    tree, effort = None, math.inf
     if width <= TREE_DIMENSIONS or rows > TREE_ROWS * width:
-        return KDTree(points)
-    return _by_products(points.astype(float))
-
-
-def _by_products(points: Floats) -> Search:
-    # |q - p|² is |q|² + (q, 1) . (-2p, |p|²), and the first term is the same for every point.
-    factors = np.column_stack([-2 * points, np.square(points).sum(axis=1)]).T
-
-    def search(queries: Floats) -> tuple[Ints, Ints]:
-        cells = [np.empty(0, dtype=np.int64)]
-        for block in blocks(len(queries), len(points)):
-            part = queries[block].astype(float)
-            own = np.square(part).sum(axis=1)
-            rest = np.column_stack([part, np.ones(len(part))]) @ factors
-            limit = tie_limit(rest.min(axis=1) + own, part) - own
-            cells.append(np.flatnonzero(rest <= limit[:, None]) + block.start * len(points))
-        return np.divmod(np.concatenate(cells), len(points))
-
-    return search
+        tree = KDTree(points)
+        effort, points, names = tree.effort(), tree.columns.T, tree.rows
+    # No search by products takes less than this.
+    if tree and (width <= TREE_DIMENSIONS or effort <= rows * (PAIR_COST + DIRECTIONS[0]) / TREE_COST):
+        return tree, effort
+    directions = Directions(points)
+    by_products = rows * directions.cost / TREE_COST
+    if tree and effort <= by_products:
+        return tree, effort
+    return Products(points, directions, names), by_products

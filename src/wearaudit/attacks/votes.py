@@ -12,7 +12,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wearaudit.attacks.base import Scorer
-from wearaudit.attacks.kdtree import KDTree
 from wearaudit.attacks.neighbours import blocks, distinct, nearest
 from wearaudit.attacks.standardise import standardiser
 from wearaudit.data.arrays import Floats
@@ -38,19 +37,13 @@ class NearestDay:
         owners = np.ones(len(rows), np.float32), release.person[rows].astype(np.int32), starts
         self.owners = csr_array(owners, shape=(len(points), release.people))
         self.owners.sum_duplicates()
-        self.search = nearest(points)
+        self.search, self.effort = nearest(points)
 
     def votes(self, values: Floats) -> Any:
         known, found = self.search(self.encode(values))
         share = 1 / np.bincount(known, self.days[found])[known]
         shares = csr_array((share, (known, np.arange(len(found)))), (len(values), len(found)))
         return shares @ self.owners[found]
-
-    def effort(self, values: Floats) -> float:
-        points = self.encode(values)
-        if isinstance(self.search, KDTree):
-            return self.search.effort(points) / len(points)
-        return len(self.days) * points.shape[1]
 
     def __call__(self, values: Floats) -> Floats:
         return self.votes(values).toarray()

@@ -25,6 +25,7 @@ FULL_CELLS = 30_000_000  # known samples x people, up to which every pair is sco
 MAX_EFFORT = 4e10  # numbers compared for all votes; with many columns, no index spares many of them
 BLOCK_TARGETS = 1_000
 MOST_VOTED = 256  # people whose votes from a target are kept for matching, in a large cohort
+VOTING = 256  # samples that vote at once, at the least
 BLOCK_CELLS = 1 << 20  # samples x people scored at once
 
 
@@ -117,7 +118,7 @@ def rank_targets(
         rank = _rank_shortlisted
     elif large and isinstance(scorer, Voter):
         rank = _rank_votes
-        effort = scorer.effort(split.known.values[:: len(split.known) // 50 + 1]) * len(split.known)
+        effort = scorer.effort * len(split.known)
         most = int(np.clip(MAX_EFFORT * len(everyone) / effort, min(FEWEST_TARGETS, most), most))
     elif large:
         most = int(np.clip(10 * FULL_CELLS * len(everyone) // (len(split.known) * people), FEW_PEOPLE, most))
@@ -183,7 +184,9 @@ def _rank_votes(scorer: Voter, known: Samples, block: _Block) -> tuple[Ranks, An
 
 def _votes_by_target(scorer: Voter, known: Samples, people: int) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Where each sample's votes start, for whom they are, and their shares. One day may vote for everyone."""
-    for targets in slices(known.people, max(BLOCK_CELLS // 4 // people, 1)):
+    # Enough samples at once for the search to be quick, and few enough for their votes to fit in memory.
+    at_once = max(BLOCK_CELLS // 4 // people, VOTING * known.people // len(known), 1)
+    for targets in slices(known.people, at_once):
         bounds = known.bounds[targets.start : targets.stop + 1]
         votes = scorer.votes(known.values[bounds[0] : bounds[-1]])
         for first, stop in pairwise(bounds - bounds[0]):

@@ -1,10 +1,13 @@
 """Weigh the clues by how well they link the release's later samples to its earlier ones."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from wearaudit.attacks.base import Pairs, Scorer
 from wearaudit.attacks.likelihood.clues import Casebook, find_clues
-from wearaudit.attacks.likelihood.models import Discriminant, Evidence
+from wearaudit.attacks.likelihood.evidence import Evidence
+from wearaudit.attacks.likelihood.models import Discriminant
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
 from wearaudit.data.threads import import_lock
@@ -13,6 +16,7 @@ KEPT_ROWS = 50_000  # up to which derived columns are kept between clues, and no
 REHEARSAL_PEOPLE = 150
 REHEARSAL_SAMPLES = 30  # of each person
 REHEARSAL_RUN = 5  # samples in a trial: weights learnt on single samples trust lasting drifts too much
+NEGLIGIBLE = 1e-20  # smaller numbers soon underflow in single precision, which processors are slow at
 
 
 class Likelihood:
@@ -23,7 +27,7 @@ class Likelihood:
         self.people = release.people
         weights = _rehearse(book, release, seed)
         self.discriminant = Discriminant(release.values, release.person, release.people, self._numbers)
-        self.parts: list[tuple[np.float32, tuple[int, ...], Evidence]] = []
+        self.parts: list[tuple[float, tuple[int, ...], Evidence]] = []
         done: dict[int, Floats] | None = {} if len(release) <= KEPT_ROWS else None
         for clue, weight in zip(book.clues, weights, strict=True):
             for view in clue.views if weight > 0.01 * weights.max() else ():
@@ -32,19 +36,25 @@ class Likelihood:
                     evidence = clue.model(
                         book.derive(release.values, view, done), release.person, release.people
                     )
-                self.parts.append((np.float32(weight * clue.share), view, evidence))
+                self.parts.append((weight * clue.share, view, evidence))
 
     def __call__(self, values: Floats) -> Floats:
-        return self.pairs(values, Pairs.grid(len(values), self.people)).reshape(self.people, -1).T
+        total, rows = np.zeros((len(values), self.people), np.float32), np.arange(len(values))
+        for evidence, known, weight in self._derived(values):
+            evidence.add_everyone(known, weight, rows, total)
+        return total
 
     def pairs(self, values: Floats, pairs: Pairs) -> Floats:
-        total, values = np.zeros(len(pairs.rows), np.float32), np.asfortranarray(values)
-        done: dict[int, Floats] = {}
-        for weight, view, evidence in self.parts:
-            found = evidence(self.book.derive(values, view, done), pairs)
-            found *= weight
-            total += found
+        total = np.zeros(len(pairs.rows), np.float32)
+        for evidence, known, weight in self._derived(values):
+            evidence.add_pairs(known, weight, pairs, total)
         return total
+
+    def _derived(self, values: Floats) -> Iterator[tuple[Evidence, Floats, float]]:
+        """Each model, the columns that it reads, and its weight."""
+        values, done = np.asfortranarray(values), dict[int, Floats]()
+        for weight, view, evidence in self.parts:
+            yield evidence, self.book.derive(values, view, done), weight
 
     @property
     def sketches(self) -> Floats:
@@ -88,41 +98,41 @@ def _rehearse(book: Casebook, release: Samples, seed: int) -> Floats:
     early = place < count // 2
     late = np.flatnonzero(~early & (place % -(-count // (2 * REHEARSAL_SAMPLES)) == 0) | (place == count - 1))
     owner = person[late]
-    starts = np.flatnonzero((np.arange(len(late)) - np.searchsorted(owner, owner)) % REHEARSAL_RUN == 0)
+    starts = (np.arange(len(late)) - np.searchsorted(owner, owner)) % REHEARSAL_RUN == 0
     earlier, later = (np.asfortranarray(release.values[side]) for side in (early, late))
-    grid = Pairs.grid(len(late), len(chosen))
+    trial, person = np.cumsum(starts) - 1, person[early]
     fitting: dict[int, Floats] = {}
     trying: dict[int, Floats] = {}
-    evidence = np.zeros((len(clues), len(chosen), len(starts)), np.float32)
+    evidence = np.zeros((len(clues), starts.sum(), len(chosen)), np.float32)
     for out, clue in zip(evidence, clues, strict=True):
         for view in clue.views:
-            model = clue.model(book.derive(earlier, view, fitting), person[early], len(chosen))
-            out += clue.share * np.add.reduceat(
-                model(book.derive(later, view, trying), grid).reshape(len(chosen), -1), starts, axis=1
-            )
+            model = clue.model(book.derive(earlier, view, fitting), person, len(chosen))
+            model.add_everyone(book.derive(later, view, trying), clue.share, trial, out)
     return _weigh(evidence, owner[starts], prior)
 
 
 def _weigh(evidence: Floats, owner: Ints, prior: Floats) -> Floats:
-    """Softmax regression on clues x people x trials, with weights that are positive and near the prior."""
+    """Softmax regression on clues x trials x people, with weights that are positive and near the prior."""
     with import_lock():
         from scipy.optimize import minimize
 
-    clues, people, trials = evidence.shape
+    clues, trials, people = evidence.shape
     flat = evidence.reshape(clues, -1)
     trial = np.arange(trials)
     share = 1 / np.bincount(owner)[owner]  # a person's trials are not independent: each person counts once
     stiffness = 0.5 / prior
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        logits = (weights.astype(np.float32) @ flat).reshape(people, trials).astype(np.float64)
-        chances = np.exp(logits - logits.max(axis=0))
-        chances /= chances.sum(axis=0)
+        logits = (weights.astype(np.float32) @ flat).reshape(trials, people).astype(np.float64)
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
         # A person who changed their habits or their device should not drag every weight down.
-        right = chances[owner, trial]
+        right = chances[trial, owner]
         softened = right + 0.1 / people
-        chances[owner, trial] -= 1
-        slope = flat @ (chances * (share * right / softened)).astype(np.float32).ravel()
+        chances[trial, owner] -= 1
+        chances *= (share * right / softened)[:, None]
+        chances[np.abs(chances) < NEGLIGIBLE] = 0
+        slope = flat @ chances.astype(np.float32).ravel()
         distance = weights - prior
         return -share @ np.log(softened) + stiffness @ distance**2 / 2, slope + stiffness * distance
 

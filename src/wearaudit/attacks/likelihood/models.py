@@ -1,76 +1,102 @@
 """Small models of every person in a release.
 
-A model is fitted on some columns. It then gives, for pairs of a known row and a person, the log of how much
-likelier the row is for that person than for the cohort at large.
+A model is fitted on some columns, and then gives `Evidence` about known rows.
 """
 
 from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
 from wearaudit.attacks.base import Pairs
 from wearaudit.attacks.likelihood.densities import fit_densities
+from wearaudit.attacks.likelihood.evidence import Calculated, Evidence, Tabulated, add_runs
 from wearaudit.attacks.likelihood.relations import Formula, within
 from wearaudit.data.arrays import Floats, Ints, compiled
 
 FLOOR = 0.1  # any sample may be untypical of its owner, so no single one rules a person out
 BLOCK = 500  # people worked on at once
 CROWDS = 4  # the cohort's density is the mean of this many, each of a sample of everyone's rows
+CROWD_ROWS = 96
+# A table's points are this many to the median person's standard deviation, and half as many to the least. That
+# keeps its error to about a hundredth of a nat. It reaches `MARGIN` of the cohort's deviations past any value.
+STEPS_PER_DEVIATION, MARGIN = 5, 2
 
-Evidence = Callable[[Floats, Pairs], Floats]  # from known rows x the model's columns
 Model = Callable[[Floats, Ints, int], Evidence]  # fitted on (samples x columns, person, people)
+
+NO_EVIDENCE = Calculated(lambda known, pairs: np.zeros(len(pairs.rows), np.float32))
 
 
 def density(points: Floats, person: Ints, people: int) -> Evidence:
     """One or two numbers. Where a sample or a person lacks them, there is no evidence either way."""
-    complete = ~np.isnan(points.sum(axis=1))
-    if not complete.any():
-        return lambda known, pairs: np.zeros(len(pairs.rows), np.float32)
-    bounds = np.append(0, np.cumsum(np.bincount(person[complete], minlength=people)))
+    complete = ~np.isnan(points[:, 0] + points[:, -1])
     if not complete.all():
-        points = points.T.compress(complete, axis=1).T
+        points, person = points.T.compress(complete, axis=1).T, person[complete]
+    if not len(points):
+        return NO_EVIDENCE
+    bounds = person.searchsorted(np.arange(people + 1))
     densities = fit_densities(points, bounds)
-    # Rows at even steps through each person in turn, so that people count alike.
-    edges = np.unique(bounds)
-    rows = np.interp(
-        np.linspace(0, len(edges) - 1, 96 * CROWDS, endpoint=False), np.arange(len(edges)), edges
-    )
-    crowds = fit_densities(points[rows.astype(int).reshape(-1, CROWDS).T.ravel()], 96 * np.arange(CROWDS + 1))
+    crowds = fit_densities(points[_crowd_rows(bounds)], CROWD_ROWS * np.arange(CROWDS + 1))
 
-    def evidence(known: Floats, pairs: Pairs) -> Floats:
-        cohort = crowds(known, Pairs.grid(len(known), CROWDS)).reshape(CROWDS, -1).mean(axis=0)
+    def calculate(known: Floats, pairs: Pairs) -> Floats:
+        cohort = crowds(known, Pairs.grid(len(known), CROWDS)).reshape(CROWDS, -1).sum(axis=0) / CROWDS
         return _floored_log(densities(known, pairs, np.maximum(cohort, np.float32(1e-30))))
 
-    return evidence
+    if points.shape[1] > 1:
+        return Calculated(calculate)
+    deviations = np.sort(densities.deviations)
+    step = float(min(deviations[len(deviations) // 2], 2 * deviations[0])) / STEPS_PER_DEVIATION
+    margin = MARGIN * float(crowds.deviations.max())
+    first = float(points.min()) - margin
+    count = int((points.max() + margin - first) / step) + 2
+    if not Tabulated.pays(count, people):
+        return Calculated(calculate)
+
+    def locate(values: Floats) -> Floats:
+        return np.minimum(np.maximum((values - first) / step, 0), count - 1)
+
+    return Tabulated(Calculated(calculate), first + step * np.arange(count), locate, people)
+
+
+def _crowd_rows(bounds: Ints) -> Ints:
+    """Rows at even steps through each person in turn, so that people count alike, dealt out to the crowds."""
+    edges = np.append(0, bounds[1:][bounds[1:] > bounds[:-1]])
+    steps = np.arange(CROWD_ROWS * CROWDS) * ((len(edges) - 1) / (CROWD_ROWS * CROWDS))
+    return np.interp(steps, np.arange(len(edges)), edges).astype(int).reshape(-1, CROWDS).T.ravel()
 
 
 def frequency(values: Floats, person: Ints, people: int) -> Evidence:
     """How often each person shows this very value: a category, or a number such as a resting day's calories."""
     levels = np.unique(values[:, 0])
     levels = levels[~np.isnan(levels)]
+    if not len(levels):
+        return NO_EVIDENCE
 
-    def tally(first: int) -> sparse.csr_array:
-        """Of some people at a time, since a row for each sample takes far more room."""
-        rows = slice(*np.searchsorted(person, [first, first + BLOCK]))
-        present = ~np.isnan(values[rows, 0])
-        cells = person[rows][present] - first, np.searchsorted(levels, values[rows, 0][present])
-        ones, shape = np.ones(len(cells[0]), np.float32), (min(BLOCK, people - first), len(levels) + 1)
-        return sparse.csr_array((ones, tuple(own.astype(np.int32) for own in cells)), shape)
+    def tally(start: int, stop: int) -> tuple[Ints, Ints]:
+        """Of some people at a time, since a cell for each sample takes far more room."""
+        present = ~np.isnan(values[start:stop, 0])
+        level = levels.searchsorted(values[start:stop, 0][present])
+        return np.unique(person[start:stop][present] * len(levels) + level, return_counts=True)
 
-    counts = sparse.vstack([tally(first) for first in range(0, people, BLOCK)], format="csr")
-    counts.sort_indices()
-    samples = counts.sum(axis=1)
-    cohort = counts.T @ (1 / np.maximum(samples, np.float32(1))) / max(np.count_nonzero(samples), 1)
-    table = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False), counts.data
+    blocks = pairwise(person.searchsorted(np.arange(0, people + BLOCK, BLOCK)))
+    cells, counts = map(np.concatenate, zip(*(tally(*block) for block in blocks), strict=True))
+    holder, level = np.divmod(cells, len(levels))
+    samples = np.bincount(holder, counts)
+    cohort = np.bincount(level, counts / samples[holder]) / np.count_nonzero(samples)
+    starts = holder.searchsorted(np.arange(people + 1))
+    table = starts, level.astype(np.int32), counts.astype(np.float32), cohort.astype(np.float32)
 
-    def evidence(known: Floats, pairs: Pairs) -> Floats:
-        found = np.searchsorted(levels, known[:, 0])
-        found[np.append(levels, np.nan)[found] != known[:, 0]] = -1
-        return _floored_log(_frequencies(found, *pairs, *table, cohort.astype(np.float32)))
+    def locate(known: Floats) -> Floats:
+        found = np.minimum(levels.searchsorted(known), len(levels) - 1)
+        return np.where(levels[found] == known, found, np.nan)
 
-    return evidence
+    def calculate(known: Floats, pairs: Pairs) -> Floats:
+        found = np.fmax(locate(known[:, 0]), -1).astype(np.int64)
+        return _floored_log(_frequencies(found, *pairs, *table))
+
+    if Tabulated.pays(len(levels), people):
+        return Tabulated(Calculated(calculate), levels, locate, people)
+    return Calculated(calculate)
 
 
 @compiled
@@ -96,54 +122,105 @@ def _frequencies(
     return ratios
 
 
-def rhythm(table: Floats, person: Ints, people: int) -> Evidence:
+class Rhythm:
     """What a person's habit in this context (column 1: a weekday, an hour) adds to their usual column 0."""
-    contexts = int(np.fmax.reduce(table[:, 1], initial=0)) + 1
-    counts, sums, squares = _tally(np.asfortranarray(table), person, people, contexts)
-    samples = counts.sum(axis=1)
-    mean = sums.sum(axis=1) / np.maximum(samples, 1)
-    sums, squares = sums - counts * mean[:, None], np.maximum(squares - samples * mean**2, 0)
-    typical = max(float(squares.sum() / max(samples.sum(), 1)), 1e-3)
-    scale = np.sqrt(4 * (squares + 2 * typical) / (samples + 2))
-    cohort = sums.sum(axis=0) / (counts.sum(axis=0) + 8)
-    # Neighbouring contexts, such as Saturday and Sunday, lend each other evidence.
-    sums, counts = (
-        a + 0.25 * (np.roll(a, 1, 1) + np.roll(a, -1, 1)) for a in (sums - counts * cohort, counts)
-    )
-    habit, cohort = np.column_stack([sums / (counts + 6), np.zeros(people)]), np.append(cohort, 0)
 
-    def evidence(known: Floats, pairs: Pairs) -> Floats:
-        missing = np.isnan(known.sum(axis=1))
-        context = np.minimum(np.where(missing, contexts, known[:, 1]).astype(int), contexts)
-        value = np.where(missing, 0, known[:, 0]) - cohort[context]
-        return 3 * np.log(_rhythms(value, context, *pairs, mean, scale, habit))
+    def __init__(self, table: Floats, person: Ints, people: int) -> None:
+        self.contexts = contexts = int(np.fmax.reduce(table[:, 1], initial=0)) + 1
+        counts, sums, squares = np.zeros((contexts, people)), np.zeros((contexts, people)), np.zeros(people)
+        _tally(*np.asarray(table.T, np.float32, order="C"), person, counts, sums, squares)
+        samples = counts.sum(axis=0)
+        mean = sums.sum(axis=0) / np.maximum(samples, 1)
+        sums, squares = sums - counts * mean, np.maximum(squares - samples * mean**2, 0)
+        typical = max(float(squares.sum() / max(samples.sum(), 1)), 1e-3)
+        cohort = sums.sum(axis=1) / (counts.sum(axis=1) + 8)
+        # Neighbouring contexts, such as Saturday and Sunday, lend each other evidence.
+        before, after = np.arange(-1, contexts - 1), np.arange(1 - contexts, 1)
+        sums, counts = (a + 0.25 * (a[before] + a[after]) for a in (sums - counts * cohort[:, None], counts))
+        habit = np.zeros((contexts + 1, people), np.float32)  # the last context is the unknown one
+        habit[:-1] = sums / (counts + 6)
+        width = 4 * (squares + 2 * typical) / (samples + 2)
+        self.habits = mean.astype(np.float32), width.astype(np.float32), habit
+        self.cohort = np.append(cohort, 0)
 
-    return evidence
+    def add_pairs(self, known: Floats, weight: float, pairs: Pairs, total: Floats) -> None:
+        _rhythm_pairs(*self._placed(known), np.float32(weight), *pairs, *self.habits, total)
 
+    def add_everyone(self, known: Floats, weight: float, run: Ints, total: Floats) -> None:
+        _rhythm_everyone(*self._placed(known), np.float32(weight), run, *self.habits, total)
 
-@compiled
-def _tally(table: Floats, person: Ints, people: int, contexts: int) -> tuple[Floats, Floats, Floats]:
-    """Counts and sums by person and context, and each person's sum of squares."""
-    counts, sums, squares = np.zeros((people, contexts)), np.zeros((people, contexts)), np.zeros(people)
-    for i, p in enumerate(person):
-        if not np.isnan(table[i, 0] + table[i, 1]):
-            counts[p, int(table[i, 1])] += 1
-            sums[p, int(table[i, 1])] += table[i, 0]
-            squares[p] += table[i, 0] ** 2
-    return counts, sums, squares
+    def _placed(self, known: Floats) -> tuple[Floats, Ints]:
+        """Each row's value, less the cohort's habit, and its context."""
+        missing = np.isnan(known[:, 0])
+        context = np.fmin(np.where(missing, np.nan, known[:, 1]), self.contexts).astype(np.uint32)
+        return (np.where(missing, 0, known[:, 0]) - self.cohort[context]).astype(np.float32), context
 
 
 @compiled
-def _rhythms(
-    value: Floats, context: Ints, rows: Ints, bounds: Ints, mean: Floats, scale: Floats, habit: Floats
-) -> Floats:
-    ratios = np.empty(len(rows), np.float32)
-    for p in range(len(bounds) - 1):
-        square = scale[p] ** 2
-        for i in range(bounds[p], bounds[p + 1]):
-            usual = value[rows[i]] - mean[p]
-            ratios[i] = (square + usual**2) / (square + (usual - habit[p, context[rows[i]]]) ** 2)
-    return ratios
+def _tally(
+    value: Floats, context: Floats, person: Ints, counts: Floats, sums: Floats, squares: Floats
+) -> None:
+    """Fill in the counts and sums by context and person, and each person's sum of squares."""
+    for i in range(len(person)):
+        if not np.isnan(value[i] + context[i]):
+            counts[int(context[i]), person[i]] += 1
+            sums[int(context[i]), person[i]] += value[i]
+            squares[person[i]] += value[i] * value[i]
+
+
+@compiled
+def _rhythm(usual: np.float32, habit: np.float32, width: np.float32) -> np.float32:
+    """The log of the ratio of two t densities, one about the `habit` and one about 0.
+
+    That is 3 log(a / b), or 6 artanh(z) with z = (a - b) / (a + b). A habit is seldom as large as the root of the
+    `width`, so z is small, and a few terms of the series spare the processor a slow call.
+    """
+    a, b = width + usual * usual, width + (usual - habit) * (usual - habit)
+    z = (a - b) / (a + b)
+    square = z * z
+    return z * (np.float32(6) + square * (np.float32(2) + square * (np.float32(1.2) + square)))
+
+
+@compiled
+def _rhythm_everyone(
+    value: Floats,
+    context: Ints,
+    weight: np.float32,
+    run: Ints,
+    mean: Floats,
+    width: Floats,
+    habit: Floats,
+    total: Floats,
+) -> None:
+    for row in range(len(run)):
+        x, at, into = value[row], context[row], run[row]
+        if at < len(habit) - 1:
+            for p in range(len(mean)):
+                total[into, p] += weight * _rhythm(x - mean[p], habit[at, p], width[p])
+
+
+@compiled
+def _rhythm_pairs(
+    value: Floats,
+    context: Ints,
+    weight: np.float32,
+    rows: Ints,
+    bounds: Ints,
+    mean: Floats,
+    width: Floats,
+    habit: Floats,
+    total: Floats,
+) -> None:
+    usual, habits = np.empty(len(value), np.float32), np.empty(len(value), np.float32)
+    for p in range(len(mean)):
+        # Gathered first, so that the processor can take many steps of the arithmetic at once.
+        for start in range(bounds[p], bounds[p + 1], len(value)):
+            stop = min(start + len(value), bounds[p + 1])
+            some, into = rows[start:stop], total[start:stop]
+            for i in range(len(some)):
+                usual[i], habits[i] = value[np.uint32(some[i])], habit[context[np.uint32(some[i])], p]
+            for i in range(len(some)):
+                into[i] += weight * _rhythm(usual[i] - mean[p], habits[i], width[p])
 
 
 class Discriminant:
@@ -169,31 +246,53 @@ class Discriminant:
         covariance = (1 - shrink) * covariance + np.diag(shrink * np.diag(covariance) + 0.01)
         self.whiten = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
         self.means = self.project(sums / (counts + 0.5))
+        self.centre, self.variance = self.means.mean(axis=0), self.means.var(axis=0).sum()
 
     def project(self, known: Floats) -> Floats:
         return np.nan_to_num(known).astype(np.float32) @ self.whiten
 
-    def __call__(self, known: Floats, pairs: Pairs) -> Floats:
+    def add_pairs(self, known: Floats, weight: float, pairs: Pairs, total: Floats) -> None:
         points = self.project(known)
-        crowd = np.sum((points - self.means.mean(axis=0)) ** 2, axis=1) + self.means.var(axis=0).sum()
-        return np.float32(-(4 + points.shape[1]) / 2) * np.log(_farther(points, crowd, *pairs, self.means))
+        found = self._evidence(_squares(points, *pairs, self.means), self._crowd(points)[pairs.rows])
+        total += np.float32(weight) * found
+
+    def add_everyone(self, known: Floats, weight: float, run: Ints, total: Floats) -> None:
+        add_runs(self.everyone(known).T, np.float32(weight), run, total)
 
     def everyone(self, known: Floats) -> Floats:
         """Known rows x people."""
-        return self(known, Pairs.grid(len(known), len(self.means))).reshape(len(self.means), -1).T
+        points = self.project(known)
+        # About the cohort's centre, the three terms stay small enough for single precision.
+        means, centred = self.means - self.centre, points - self.centre
+        squares = (-2 * means) @ centred.T
+        squares += np.sum(means**2, axis=1)[:, None]
+        squares += np.sum(centred**2, axis=1)
+        return self._evidence(np.maximum(squares, 0, out=squares), self._crowd(points)).T
+
+    def _crowd(self, points: Floats) -> Floats:
+        """The mean squared distance to the people."""
+        return np.sum((points - self.centre) ** 2, axis=1) + self.variance
+
+    def _evidence(self, squares: Floats, crowd: Floats) -> Floats:
+        """Written over the `squares`."""
+        freedom = 4 + len(self.centre)
+        squares += freedom
+        squares /= freedom + crowd
+        np.log(squares, out=squares)
+        squares *= -freedom / 2
+        return squares
 
 
 @compiled
-def _farther(points: Floats, crowd: Floats, rows: Ints, bounds: Ints, means: Floats) -> Floats:
-    ratios = np.empty(len(rows), np.float32)
-    freedom = 4 + points.shape[1]
+def _squares(points: Floats, rows: Ints, bounds: Ints, means: Floats) -> Floats:
+    squares = np.empty(len(rows), np.float32)
     for p in range(len(bounds) - 1):
         for i in range(bounds[p], bounds[p + 1]):
-            point, squares = points[rows[i]], np.float32(0)
-            for j in range(len(point)):
-                squares += (point[j] - means[p, j]) ** 2
-            ratios[i] = (freedom + squares) / (freedom + crowd[rows[i]])
-    return ratios
+            row, total = np.uint32(rows[i]), np.float32(0)
+            for j in range(points.shape[1]):
+                total += (points[row, j] - means[p, j]) * (points[row, j] - means[p, j])
+            squares[i] = total
+    return squares
 
 
 def _floored_log(ratios: Floats) -> Floats:

@@ -39,7 +39,8 @@ def normaliser(column: Floats) -> Formula:
     knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, 65).astype(int)])
     ranks = np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")
     scores = ndtri(ranks / (2 * len(ordered)))
-    return lambda values: _interpolate(np.array(values, float), knots.astype(float), scores)
+    knots = knots.astype(float)
+    return lambda values: _interpolate(np.array(values, float), knots, scores)
 
 
 def _undefined(values: Floats) -> Floats:
@@ -60,14 +61,19 @@ def _interpolate(values: Floats, knots: Floats, scores: Floats) -> Floats:
     return values
 
 
-def within(values: Floats, person: Ints, weights: Floats | None = None) -> Floats:
+def within(values: Floats, person: Ints) -> Floats:
     """Subtract each person's mean from `values` (samples x columns, sorted by person); NaN becomes 0."""
     present = ~np.isnan(values)
-    counted = present if weights is None else present * weights[:, None]
     filled = np.where(present, values, 0.0)
-    _, starts, index = np.unique(person, return_index=True, return_inverse=True)
-    totals = np.maximum(np.add.reduceat(counted, starts, dtype=float), 1e-12)
-    return np.where(present, filled - (np.add.reduceat(filled * counted, starts) / totals)[index], 0.0)
+    starts, index = _by_person(person)
+    totals = np.maximum(np.add.reduceat(present, starts, dtype=float), 1e-12)
+    return np.where(present, filled - (np.add.reduceat(filled, starts) / totals)[index], 0.0)
+
+
+def _by_person(person: Ints) -> tuple[Ints, Ints]:
+    """Where each person's rows start, and each row's person, counting only those who have rows."""
+    first = np.append(True, person[1:] != person[:-1])
+    return np.flatnonzero(first), np.cumsum(first) - 1
 
 
 def logarithm(values: Floats) -> Floats:
@@ -136,8 +142,8 @@ def find_relations(
         for k in partners:
             ratio = Ratio(min(j, k), max(j, k))
             # Columns that are never both above zero, such as two sports on different days, have no ratio.
-            if ratio not in ratios and not np.isnan(ratio(values)).all():
-                ratios[ratio] = gauge(ratio(values)) - max(alone[j], alone[k])
+            if ratio not in ratios and not np.isnan(logs := ratio(values)).all():
+                ratios[ratio] = gauge(logs) - max(alone[j], alone[k])
         common = [columns[n] for n in nearest if overlap[n] >= 0.8 * overlap[nearest[0]]]
         for chosen in dict.fromkeys(
             [tuple(partners[:1]), tuple(common)] if partners and j in promising else []
@@ -165,13 +171,14 @@ def _fit_trend(values: Floats, person: Ints, column: int, partners: tuple[int, .
         for k, scale in zip(partners, scales, strict=True)
     )
     unfitted = Trend(column, partners, bool(logged), scales, knots, np.empty(0))
-    table = np.column_stack([*unfitted.terms(values), unfitted.target(values)])[rows]
-    weights = np.ones(len(table))
+    table = np.array([*unfitted.terms(values), unfitted.target(values)], float).compress(rows, axis=1)
+    weights, (starts, index) = np.ones(len(person)), _by_person(person)
     for _ in range(3):  # reweighted least squares, so that days of odd wear do not bend the line
-        centred = within(table, person, weights)
-        products = (centred.T * weights) @ centred
+        means = np.add.reduceat(table * weights, starts, axis=1) / np.add.reduceat(weights, starts)
+        centred = table - means.take(index, axis=1)
+        products = (centred * weights) @ centred.T
         slopes = np.linalg.solve(products[:-1, :-1] + 1e-2 * np.eye(len(products) - 1), products[:-1, -1])
-        errors = np.abs(centred[:, -1] - centred[:, :-1] @ slopes)
+        errors = np.abs(centred[-1] - slopes @ centred[:-1])
         weights = 1 / (1 + (errors / (3 * max(np.median(errors), 0.1 * errors.mean()) or 1.0)) ** 2)
     return Trend(column, partners, bool(logged), scales, knots, slopes)
 
