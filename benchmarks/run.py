@@ -9,6 +9,7 @@ BENCHMARKS = {
     "features": [],
     "reading": [],
     "apple": [],
+    "vendors": [],
     "pulse": [],
     "eda": [],
     "recurrence": [],

@@ -1,6 +1,6 @@
 """Time `wearaudit.formats.read` on a large simulated export of each main kind, beside bare decoding.
 
-python benchmarks/vendors.py [--rows 500000] [NAME ...]
+python benchmarks/vendors.py [--rows 300000] [NAME ...]
 
 Bare decoding is the usual library's call alone: for text, pandas' read_csv and to_datetime. Times are the
 processor's, the shortest of three, without imports.
@@ -155,7 +155,7 @@ def processor_seconds(function):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(KINDS))
-    parser.add_argument("--rows", type=int, default=500_000)
+    parser.add_argument("--rows", type=int, default=300_000)
     options = parser.parse_args()
     print("| Kind | MB | Bare decoding, s | wearaudit, s | Ratio |\n|---|---|---|---|---|")
     for name in options.names:

@@ -1,11 +1,17 @@
 """Research platforms and actigraphy, in the forms of which there is no real file."""
 
 import gzip
+import re
 import sqlite3
+import textwrap
+from functools import partial
+from pathlib import Path
 
 import pytest
 
 from wearaudit.data.errors import InputError
+from wearaudit.formats import registry
+from wearaudit.formats.described import description, reading
 
 KEY = "key.projectId,key.userId,key.sourceId"
 NOON = 1_706_616_000  # 30 January 2024, in UTC
@@ -166,3 +172,15 @@ def test_an_agd_file_is_never_written_to_and_its_views_never_run(tmp_path, study
     assert [(file.name, file.read_bytes()) for file in (tmp_path / "study").iterdir()] == [
         ("P01.agd", path.read_bytes())
     ]
+
+
+def test_the_manuals_example_is_a_whole_reader(study, marked, monkeypatch):
+    manual = (Path(__file__).parents[3] / "docs" / "vendors.md").read_text(encoding="utf-8")
+    scope = dict(vars(description))
+    exec(textwrap.dedent(re.search(r"(?ms)^    VENDOR = .*?^    \)$", manual)[0]), scope)
+    monkeypatch.setattr(
+        registry, "READERS", [registry.Reader("Acme", partial(reading.find, scope["VENDOR"]))]
+    )
+    found = study({"P01_acme_days.csv": "Date,Step count,Walked,Band ID\n2024-01-30,9000,6100,XY123456\n"})
+    assert found.tables[0].frame.drop("time").rows() == [("P01", 9000, 6.1)]
+    assert marked(found, "XY123456") == {"Band ID": "device serial"}

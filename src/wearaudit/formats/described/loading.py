@@ -87,7 +87,9 @@ def evenly_spaced(entry: FileEntry, start: str, seconds: int, count: int) -> pl.
 
 def with_records_unpacked(sheet: Sheet) -> Sheet:
     """The sheet with a column for each field of the JSON records that some exports keep in a cell."""
-    first = sheet.frame.select(pl.all().drop_nulls().first()).row(0)
+    first = sheet.frame.row(0)
+    if None in first:
+        first = sheet.frame.select(pl.all().drop_nulls().first()).row(0)
     packed = [i for i, cell in enumerate(first) if isinstance(cell, str) and cell.startswith('{"')]
     if not packed:
         return sheet
