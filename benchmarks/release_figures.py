@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
-from wearaudit.protections.synthesis.correlations import Pairs, correlation
+from wearaudit.protections.synthesis.correlations import Pairwise, correlation
 
 RESAMPLES, LEAST_ERROR = 200, 0.01
 FEWEST_PEOPLE, LEVEL_DAYS = 10, 5  # in whom a column must vary; and days behind a person's mean
@@ -111,7 +111,7 @@ class _Estimator:
 
 
 def _moments(first, second):
-    return Pairs(~np.isnan(first), ~np.isnan(second)).moments(np.nan_to_num(first), np.nan_to_num(second))
+    return Pairwise(~np.isnan(first), ~np.isnan(second)).moments(np.nan_to_num(first), np.nan_to_num(second))
 
 
 def _broken(original, release):

@@ -45,7 +45,7 @@ class Lookup(Rule):
 
 
 @dataclass(frozen=True)
-class Comparison(Lookup):
+class FlagComparison(Lookup):
     """A flag that says whether its second column has reached its third, as steps do a personal goal."""
 
     def describe(self, names: Sequence[str]) -> str:
@@ -134,7 +134,7 @@ def _roundest(low: float, high: float) -> float:
     return high
 
 
-def _comparison_of(rows: Rows, probes: Floats, flag: int, numbers: list[int]) -> Comparison | None:
+def _comparison_of(rows: Rows, probes: Floats, flag: int, numbers: list[int]) -> FlagComparison | None:
     low, high = rows.distinct[flag].tolist()
     raised = (probes[:, flag] == high)[:, None, None]
     first, second = probes[:, numbers, None], probes[:, None, numbers]
@@ -143,7 +143,7 @@ def _comparison_of(rows: Rows, probes: Floats, flag: int, numbers: list[int]) ->
     for i, j in np.argwhere((misses <= 1) & (hits >= 3)):
         columns = (flag, numbers[i], numbers[j])
         both = np.asarray(rows.present[:, columns].all(axis=1))
-        at_least, above = (Comparison(columns, (edge,), (low, high)) for edge in (0.0, 1e-12))
+        at_least, above = (FlagComparison(columns, (edge,), (low, high)) for edge in (0.0, 1e-12))
         rule = min(at_least, above, key=lambda rule: np.count_nonzero(rule.broken(rows)))
         if rows.are_evidence(both) and _holds(rule, rows, both):
             return rule

@@ -6,7 +6,7 @@ from wearaudit.data.arrays import Floats, Ints
 from wearaudit.protections.rare import common_range, holders
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.gaps import Gaps
-from wearaudit.protections.synthesis.series import Series
+from wearaudit.protections.synthesis.timeline import Timeline
 from wearaudit.rules.dates import weekday
 
 EPOCH = np.datetime64(0, "D")
@@ -21,7 +21,7 @@ def usual_step(record: Ints, day: Ints) -> int:
 class Calendars:
     """`traits` (people x 2) are the study's first days and numbers of rows, to be drawn with the other traits."""
 
-    def __init__(self, series: Series, dial: Dial, *, dated: bool) -> None:
+    def __init__(self, series: Timeline, dial: Dial, *, dated: bool) -> None:
         self.series, self.fewest, self.dated = series, dial.fewest, dated
         self.starts = series.day[series.starts]
         self.traits = np.column_stack([self.starts, series.counts]).astype(float)
@@ -33,7 +33,7 @@ class Calendars:
             np.maximum(np.diff(self._numbered(series.day))[later], 1), series.record[1:][later], dial
         )
 
-    def draw(self, traits: Floats, rng: np.random.Generator) -> Series:
+    def draw(self, traits: Floats, rng: np.random.Generator) -> Timeline:
         # Among very few people no first day or length is safe to draw, and everyone gets the mean.
         starts, counts = np.where(np.isnan(traits), self.traits.mean(axis=0), traits).round().astype(int).T
         record = np.repeat(np.arange(len(counts)), counts)
@@ -49,7 +49,7 @@ class Calendars:
         numbers = begins[record] + elapsed
         kept = ~later | (numbers <= last)
         day = np.busday_offset(EPOCH, numbers[kept], "forward", busdaycal=self.week).astype(int)
-        return Series(record[kept], day, self.series.step)
+        return Timeline(record[kept], day, self.series.step)
 
     def _numbered(self, day: Ints) -> Ints:
         return np.busday_count(EPOCH, day.astype("datetime64[D]"), busdaycal=self.week)

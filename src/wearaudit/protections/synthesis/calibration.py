@@ -9,12 +9,12 @@ from collections.abc import Callable
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats
-from wearaudit.protections.synthesis.design import Design, Split
+from wearaudit.protections.synthesis.design import Decomposition, PanelDesign
 from wearaudit.protections.synthesis.deviations import DeviationFit
 from wearaudit.protections.synthesis.latent import Latent, first_draw
 from wearaudit.protections.synthesis.levels import LevelFit
-from wearaudit.protections.synthesis.series import ratio, row_squares
 from wearaudit.protections.synthesis.targets import Targets
+from wearaudit.protections.synthesis.timeline import ratio, row_squares
 
 ROUNDS, PATIENCE = 12, 3  # more gained under 0.01 in estimates inside their intervals, on three public sets
 CLOSE = 0.15  # the root mean square miss, in standard errors, that adds only 1% to an estimate's error
@@ -28,7 +28,7 @@ Realise = Callable[[Floats], tuple[Floats, Floats]]
 
 
 def calibrated(
-    design: Design,
+    design: PanelDesign,
     targets: Targets,
     realise: Realise,
     slopes: Floats,
@@ -86,7 +86,9 @@ def _limited(move: Floats) -> Floats:
     return np.clip(move, -LONGEST_STEP, LONGEST_STEP, out=move)
 
 
-def _rescale(latent: Latent, design: Design, split: Split, targets: Targets, smooth: Bools) -> float:
+def _rescale(
+    latent: Latent, design: PanelDesign, split: Decomposition, targets: Targets, smooth: Bools
+) -> float:
     """Match the share of variance between people, and how unevenly they vary. Returns the squared miss."""
     wanted, found = (np.clip(share, 1e-4, 1 - 1e-4) for share in (targets.share_between, split.share_between))
     odds = (wanted / (1 - wanted)) / (found / (1 - found))
@@ -98,7 +100,7 @@ def _rescale(latent: Latent, design: Design, split: Split, targets: Targets, smo
     return float(np.mean(np.square(np.log(odds).clip(-1, 1))) * design.series.records / 8)
 
 
-def _smooth(latent: Latent, design: Design, found: Floats, wanted: Floats) -> None:
+def _smooth(latent: Latent, design: PanelDesign, found: Floats, wanted: Floats) -> None:
     """Draw series that are too rough toward their neighbouring days, which a regression does only slowly."""
     roughness = np.nan_to_num((1.005 - found) / (1.005 - wanted), nan=1)
     for j in np.flatnonzero(roughness > TOO_ROUGH):

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats, Ints, ranges
-from wearaudit.data.panel import Column, Panel
+from wearaudit.data.panel import Panel
 from wearaudit.protections.synthesis.calendars import Calendars, usual_step
 from wearaudit.protections.synthesis.covariates import Timing
+from wearaudit.protections.synthesis.design import Conditions, Covariates
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.finer import FinerModel
-from wearaudit.protections.synthesis.patterns import find_patterns
-from wearaudit.protections.synthesis.people import draw_people, nested
-from wearaudit.protections.synthesis.series import Series
+from wearaudit.protections.synthesis.patterns import Patterns, find_patterns
+from wearaudit.protections.synthesis.people import Traits, draw_people
 from wearaudit.protections.synthesis.settled import Settled
-from wearaudit.protections.synthesis.tables import Source, TableModel
-from wearaudit.protections.synthesis.words import lines, rule_phrases
+from wearaudit.protections.synthesis.tables import StudyTable, TableModel
+from wearaudit.protections.synthesis.timeline import Timeline
+from wearaudit.protections.synthesis.words import Phrase, lines, rule_phrases, shrunk_phrases
 from wearaudit.rules import Rows, find_rules
 
 # A large study is drawn in batches of at least this size, which bounds the memory. So many people hide each
@@ -27,11 +28,11 @@ BATCH_PEOPLE, BATCH_ROWS = 1_000, 200_000
 class Batch:
     """Synthetic people, with the rules that they keep and the associations that they lack, as phrases."""
 
-    series: Series
+    series: Timeline
     values: Floats
     traits: Floats
-    rules: list[tuple[str, str]]
-    shrunk: list[tuple[str, str]]
+    rules: list[Phrase]
+    shrunk: list[Phrase]
 
 
 def synthesise(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
@@ -67,67 +68,53 @@ def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> 
     counts = panel.counts[people]
     rows = ranges(panel.bounds[people], counts)
     record, day = np.repeat(np.arange(len(people)), counts), panel.day[rows].astype(np.int64)
-    series = Series(record, day, usual_step(record, day))
-    source = Source.of(Rows(record, day, panel.values[rows], panel.columns), dial.fewest)
+    series = Timeline(record, day, usual_step(record, day))
+    source = StudyTable.of(Rows(record, day, panel.values[rows], panel.columns), dial.fewest)
     rules = find_rules(source.rows)
     patterns = find_patterns(source.rows, rules, dial.fewest)
     settled = Settled.of(source, series, rules, dial.fewest)
     calendars = Calendars(series, dial, dated=panel.dated)
     noise = dial.noise(len(panel.columns) + len(panel.attributes), panel.records)
 
-    # A constant that a person lacks is already missing among their traits.
-    marks = np.delete(
-        patterns.marks,
-        [patterns.of_column[j] for j in settled.constants if patterns.of_column[j] >= 0],
-        axis=0,
+    old = Traits(
+        panel.traits[people],
+        settled.traits(len(people)),
+        calendars.traits,
+        _who_has(patterns, settled, series, dial.fewest),
     )
-    has = series.sums(marks) > 0
-    has = has[(~has).sum(axis=1) >= dial.fewest]
-    parts = [panel.traits[people], np.reshape(settled.traits, (-1, len(people))).T, calendars.traits, has.T]
-    columns = (
-        *panel.attributes,
-        *settled.columns,
-        Column(""),
-        Column(""),
-        *[Column("", binary=True)] * len(has),
-    )
-    drawn = draw_people(np.hstack(parts), columns, dial, noise, rng)
-    traits, new_settled, new_calendars, new_has = np.split(
-        drawn.drawn.values, np.cumsum([part.shape[1] for part in parts[:-1]]), axis=1
-    )
-
-    def facts(series: Series, has: Bools, values: dict[int, Floats]) -> Bools:
-        return np.vstack([has[:, series.record], *(~np.isnan(values[j]) for j in settled.constants)])
+    drawn = draw_people(old, (*panel.attributes, *settled.columns), dial, noise, rng)
+    new = drawn.traits
 
     timing = Timing(series, dated=panel.dated)
-    old = settled.values(parts[1], series)
-    study = timing.context(series, drawn.study, settled.periods(old), facts(series, has, old))
-    new_series = calendars.draw(new_calendars, rng)
-    given = settled.values(new_settled, new_series)
-    release = timing.context(
-        new_series,
-        drawn.release,
-        settled.periods(given),
-        facts(new_series, nested(new_has.T == 1, has, rng), given),
-    )
+
+    def conditions(
+        series: Timeline, traits: Traits, personal: Covariates
+    ) -> tuple[Conditions, dict[int, Floats]]:
+        given = settled.values(traits.settled, series)
+        facts = np.vstack([traits.has[:, series.record], *(~np.isnan(given[j]) for j in settled.constants)])
+        return timing.context(series, personal, settled.periods(given), facts), given
+
+    study = conditions(series, old, drawn.study)[0]
+    release, given = conditions(calendars.draw(new.calendar, rng), new, drawn.release)
     days = TableModel(source, study, rules, patterns, dial, noise).draw(release, given, rng)
 
-    kept = rule_phrases(days.rules, panel.names) + rule_phrases(
-        drawn.drawn.rules, [column.name for column in columns]
-    )
+    kept = rule_phrases(days.rules, panel.names) + drawn.rules
     kept += [
         (f"{panel.names[j]} goes through its phases in order", "") for j in settled.phases if panel.names[j]
     ]
     kept += [(f"{name} keeps its steps", "") for name in source.stepped()]
-    shrunk = [
-        (f"{first} {how}", second)
-        for table in (days, drawn.drawn)
-        if table.targets
-        for first, how, second in table.targets.shrunk()
-    ]
-    return Batch(new_series, days.values, traits, kept, shrunk)
+    return Batch(
+        release.series, days.values, new.attributes, kept, shrunk_phrases(days.targets) + drawn.shrunk
+    )
 
 
-def _in_all(lists: list[list[tuple[str, str]]]) -> list[tuple[str, str]]:
+def _who_has(patterns: Patterns, settled: Settled, series: Timeline, fewest: int) -> Bools:
+    """Marks x people, for the marks that enough people never show. A missing constant is a trait already."""
+    of_constants = [patterns.of_column[j] for j in settled.constants if patterns.of_column[j] >= 0]
+    has = series.sums(np.delete(patterns.marks, of_constants, axis=0)) > 0
+    return has[(~has).sum(axis=1) >= fewest]
+
+
+def _in_all(lists: list[list[Phrase]]) -> list[Phrase]:
     common = set(lists[0]).intersection(*lists[1:])
     return [phrase for phrase in lists[0] if phrase in common]

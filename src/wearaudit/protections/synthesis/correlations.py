@@ -11,7 +11,7 @@ MOST_GROUPS = 80  # of people, for the jackknife: its standard errors are then w
 CONSTANT = 1e-4  # a variance below this, among variables of about unit variance, is rounding error
 
 
-class Pairs:
+class Pairwise:
     """Each of some variables with each of some partners. Which values are present is fixed, and seldom differs."""
 
     def __init__(self, present: Bools, partners_present: Bools) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats
 from wearaudit.protections.synthesis.dial import Dial
-from wearaudit.protections.synthesis.series import Series, ratio
+from wearaudit.protections.synthesis.timeline import Timeline, ratio
 
 KNOTS = (0, 0.1, 0.3, 0.5, 0.65, 0.8, 0.93)  # as quantiles of the rows' time in the study
 KNOT_DAYS = 5  # the least time between two, so that no one day has a share of its own
@@ -15,7 +15,7 @@ LARGEST_OFFSET = 2.0
 class Course:
     """Straight lines between a few knots. Each `compare` bends the release's further toward the study's."""
 
-    def __init__(self, marks: Bools, study: Series, release: Series, dial: Dial) -> None:
+    def __init__(self, marks: Bools, study: Timeline, release: Timeline, dial: Dial) -> None:
         knots = np.unique(np.quantile(study.elapsed, KNOTS) // KNOT_DAYS) * KNOT_DAYS
         weights, self.weights = (
             np.array([np.interp(series.elapsed, knots, unit) for unit in np.eye(len(knots))], np.float32)

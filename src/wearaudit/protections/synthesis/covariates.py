@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats
-from wearaudit.protections.synthesis.design import Context, Covariates, Term
-from wearaudit.protections.synthesis.series import Series, ratio, row_squares
+from wearaudit.protections.synthesis.design import Conditions, Covariates, Term
+from wearaudit.protections.synthesis.timeline import Timeline, ratio, row_squares
 from wearaudit.rules.dates import weekday
 
 YEAR = 365.25
@@ -29,14 +29,14 @@ class Period:
 class Timing:
     """Builds the same covariates for the study, which is the first, and for its release."""
 
-    def __init__(self, study: Series, *, dated: bool) -> None:
+    def __init__(self, study: Timeline, *, dated: bool) -> None:
         self.dated = dated
         self.seasonal = dated and np.ptp(study.day) >= SEASON_DAYS
         self.useful: Bools | None = None
 
     def context(
-        self, series: Series, personal: Covariates, periods: Sequence[Period], facts: Bools
-    ) -> Context:
+        self, series: Timeline, personal: Covariates, periods: Sequence[Period], facts: Bools
+    ) -> Conditions:
         terms, raw = zip(*self._terms(series, personal, periods), strict=True)
         values, left = _orthogonal(series.centred(np.array(raw, np.float32)), self.useful)
         if self.useful is None:
@@ -50,10 +50,10 @@ class Timing:
         flags = [period.values > 0 for period in periods if period.phased]
         if self.dated:
             flags += [weekday(series.day) == np.arange(7)[:, None], weekday(series.day)[None] >= 5]
-        return Context(series, daily, personal, np.vstack([facts, *flags]))
+        return Conditions(series, daily, personal, np.vstack([facts, *flags]))
 
     def _terms(
-        self, series: Series, personal: Covariates, periods: Sequence[Period]
+        self, series: Timeline, personal: Covariates, periods: Sequence[Period]
     ) -> Iterator[tuple[Term, Floats]]:
         """Each keeps only what the earlier ones leave, so those that analysts ask about come first."""
         named = [j for j, term in enumerate(personal.terms) if term.column][:MOST_MODIFIERS]
@@ -87,7 +87,7 @@ class Timing:
                 yield Term(f"the weekend by {name}", name, ONE_OF_MANY), (day_of_week >= 5) * trait
 
 
-def _seasons(series: Series) -> Floats:
+def _seasons(series: Timeline) -> Floats:
     angle = 2 * np.pi * series.day / YEAR
     return np.array([np.cos(angle), np.sin(angle)])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats
 from wearaudit.protections.synthesis.columns import ColumnModel
-from wearaudit.protections.synthesis.series import ratio
+from wearaudit.protections.synthesis.timeline import ratio
 from wearaudit.rules import Rows, Rule, restore
 from wearaudit.rules.grids import Domain
 

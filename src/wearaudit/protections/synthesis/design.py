@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats
-from wearaudit.protections.synthesis.correlations import Pairs
-from wearaudit.protections.synthesis.series import Series, ratio, row_squares
+from wearaudit.protections.synthesis.correlations import Pairwise
+from wearaudit.protections.synthesis.timeline import Timeline, ratio, row_squares
 
 LEVEL_DAYS = 5  # a person's mean counts between people from this many days, where most people have as many
 
@@ -39,25 +39,25 @@ class Covariates:
 
 
 @dataclass(frozen=True)
-class Context:
+class Conditions:
     """The rows of a table, with what is settled of each day, of each person, and as `facts` (facts x rows)."""
 
-    series: Series
+    series: Timeline
     daily: Covariates
     personal: Covariates
     facts: Bools
 
-    def knowing(self, facts: Bools) -> "Context":
+    def knowing(self, facts: Bools) -> "Conditions":
         """With more facts, which are covariates too."""
         terms = (Term(doubt=0.5),) * len(facts)
         values = facts.astype(np.float32)
         daily = self.daily + Covariates(self.series.centred(values), terms)
         personal = self.personal + Covariates(self.series.sums(values) / self.series.counts, terms)
-        return Context(self.series, daily, personal, np.vstack([self.facts, facts]))
+        return Conditions(self.series, daily, personal, np.vstack([self.facts, facts]))
 
 
 @dataclass(frozen=True)
-class Split:
+class Decomposition:
     """Variables as people's `levels` and the `deviations` of their days, each standardised, with their scales.
 
     `means` are the levels before that, and `spreads` each person's standard deviation over `within`.
@@ -72,10 +72,10 @@ class Split:
     share_between: Floats
 
 
-class Design:
+class PanelDesign:
     """Variables that are `present` in some rows of a context. A level takes `fewest_days` of each."""
 
-    def __init__(self, context: Context, present: Bools, fewest_days: Floats | None = None) -> None:
+    def __init__(self, context: Conditions, present: Bools, fewest_days: Floats | None = None) -> None:
         self.context, self.series, self.present = context, context.series, present
         self.days = self.series.sums(present)
         self.rows = self.days.sum(axis=1)
@@ -86,12 +86,12 @@ class Design:
         self.has_level = self.days >= fewest_days[:, None]
         has_trait = ~np.isnan(context.personal.values)
         self.traits = standardised(np.nan_to_num(context.personal.values), has_trait)[0]
-        self.between = Pairs(self.has_level, np.vstack([self.has_level, has_trait]))
+        self.between = Pairwise(self.has_level, np.vstack([self.has_level, has_trait]))
         always = np.ones(context.daily.values.shape, bool)
         self.daily = standardised(context.daily.values, always)[0]
-        self.within = Pairs(present, self.series.with_neighbours(present, always))
+        self.within = Pairwise(present, self.series.with_neighbours(present, always))
 
-    def split(self, values: Floats) -> Split:
+    def split(self, values: Floats) -> Decomposition:
         means = ratio(self.series.sums(values), self.days)
         deviations = values - self.series.spread_out(means)
         deviations *= self.present
@@ -104,15 +104,17 @@ class Design:
         deviations *= scale
         levels, between = standardised(means, self.has_level)
         share_between = ratio(between_variance, between_variance + within_variance)
-        return Split(means, levels, between, deviations, within, np.sqrt(variances) * scale, share_between)
+        return Decomposition(
+            means, levels, between, deviations, within, np.sqrt(variances) * scale, share_between
+        )
 
-    def day_partners(self, split: Split) -> Floats:
+    def day_partners(self, split: Decomposition) -> Floats:
         return self.series.with_neighbours(split.deviations, self.daily)
 
     def level_partners(self, levels: Floats) -> Floats:
         return np.vstack([levels, self.traits])
 
-    def unevenness(self, split: Split) -> Floats:
+    def unevenness(self, split: Decomposition) -> Floats:
         """How much people differ in their day-to-day spread: its coefficient of variation."""
         weights = np.maximum(self.days - 1, 0)
         mean = ratio((split.spreads * weights).sum(axis=1), weights.sum(axis=1))

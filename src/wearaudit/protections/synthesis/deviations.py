@@ -6,9 +6,9 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats
 from wearaudit.protections.synthesis.correlations import centred_moments, correlation
-from wearaudit.protections.synthesis.design import Design, Split
-from wearaudit.protections.synthesis.series import ratio
+from wearaudit.protections.synthesis.design import Decomposition, PanelDesign
 from wearaudit.protections.synthesis.targets import Targets
+from wearaudit.protections.synthesis.timeline import ratio
 
 RIDGE = 1.0  # keeps a step short where partners are nearly the same; at 0.3 and under, wide tables diverged
 GRAM_ROWS = 2_500  # are enough for the direction of a step, which later steps correct
@@ -16,7 +16,7 @@ LEAST_ERROR, FARTHEST = 0.01, 3  # so that no one pair decides which round was t
 
 
 @dataclass(frozen=True)
-class Step:
+class DeviationStep:
     """A `move` of the standardised deviations, and the `misses` that it answers, with their mean square as `loss`.
 
     `memory` is each variable's correlation with itself on the next day, before the move.
@@ -31,7 +31,7 @@ class Step:
 class DeviationFit:
     """Nearly Newton's method: adding b'Z to a variable changes its covariances with the partners Z by ZZ'b."""
 
-    def __init__(self, design: Design, targets: Targets) -> None:
+    def __init__(self, design: PanelDesign, targets: Targets) -> None:
         self.design, self.targets = design, targets
         # Both of a pair move, the rougher the more, since a smooth series that follows a rough one turns rough.
         roughness = 1.01 - np.nan_to_num(targets.memory)
@@ -40,7 +40,7 @@ class DeviationFit:
             roughness[:, None] / (roughness[:, None] + roughness), 3
         )
 
-    def step(self, split: Split) -> Step:
+    def step(self, split: Decomposition) -> DeviationStep:
         pairs = self.design.within
         partners = self.design.day_partners(split)
         moments = pairs.moments(split.deviations, partners)
@@ -54,7 +54,7 @@ class DeviationFit:
         weights = (misses @ _inverse_gram(partners)) * np.sqrt(variance / partner_variance)
         weights[np.isnan(self.targets.within.values)] = 0
         move = pairs.ascent(weights, moments, split.deviations, partners)
-        return Step(move, misses, np.diagonal(found, 2 * len(found)), float(loss))
+        return DeviationStep(move, misses, np.diagonal(found, 2 * len(found)), float(loss))
 
 
 def _inverse_gram(partners: Floats) -> Floats:

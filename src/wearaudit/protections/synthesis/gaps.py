@@ -7,7 +7,7 @@ from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.domains import releasable
 from wearaudit.protections.synthesis.marginals import Marginal
-from wearaudit.protections.synthesis.series import ratio
+from wearaudit.protections.synthesis.timeline import ratio
 
 MOST_ALIKE = 0.95
 TAIL_SCORE = 2.5  # about the normal score from which a gap is long, by which a lean is scaled to move those

@@ -7,9 +7,9 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats
 from wearaudit.data.threads import import_lock
-from wearaudit.protections.synthesis.design import Design, standardised
-from wearaudit.protections.synthesis.series import ratio, row_squares
+from wearaudit.protections.synthesis.design import PanelDesign, standardised
 from wearaudit.protections.synthesis.targets import LONG_LAG, Targets
+from wearaudit.protections.synthesis.timeline import ratio, row_squares
 
 # A series is a mixture of a fast autoregression and a slow, smooth drift. Each variable takes the nearest of these.
 SLOW_SHARES, FAST_MEMORIES, DRIFTS = (
@@ -28,7 +28,7 @@ class Latent:
     levels: Floats
     deviations: Floats
 
-    def normalise(self, design: Design) -> None:
+    def normalise(self, design: PanelDesign) -> None:
         """Give each variable a variance of 1 where it is present."""
         self.deviations *= design.present
         self.levels -= ratio((self.levels * design.days).sum(axis=1), design.rows)[:, None]
@@ -38,7 +38,7 @@ class Latent:
         self.deviations *= scale
 
 
-def first_draw(design: Design, targets: Targets, slopes: Floats, rng: np.random.Generator) -> Latent:
+def first_draw(design: PanelDesign, targets: Targets, slopes: Floats, rng: np.random.Generator) -> Latent:
     """`slopes` say how closely each variable follows its Gaussian: less where it is skewed or has few values."""
     series, count = design.series, len(slopes)
     root = correlating(_before_ranking(targets.between.values[:, :count], np.outer(slopes, slopes)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats
 from wearaudit.protections.synthesis.correlations import centred_moments
-from wearaudit.protections.synthesis.design import Design
+from wearaudit.protections.synthesis.design import PanelDesign
 from wearaudit.protections.synthesis.targets import Targets
 
 STEPS = 8
@@ -17,7 +17,7 @@ HELD, ATTRIBUTE, UNLABELLED = 10.0, 4.0, 0.15
 class LevelFit:
     """With nearly as many columns as people, not all targets can be met, so they are weighed against each other."""
 
-    def __init__(self, design: Design, targets: Targets) -> None:
+    def __init__(self, design: PanelDesign, targets: Targets) -> None:
         self.design, self.wanted = design, targets.between.values
         errors = np.maximum(targets.between.errors, LEAST_ERROR)
         partners = targets.between.partners

@@ -5,7 +5,7 @@ from scipy.special import ndtr, ndtri
 
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.protections.synthesis.domains import Releasable
-from wearaudit.protections.synthesis.series import ratio
+from wearaudit.protections.synthesis.timeline import ratio
 from wearaudit.rules.grids import Domain
 
 SPIKE = 0.02  # a shared value with this share of the rows keeps just that share, as zeros do

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 from wearaudit.data.arrays import Bools, Floats
 from wearaudit.protections.synthesis.calibration import calibrated
 from wearaudit.protections.synthesis.course import Course
-from wearaudit.protections.synthesis.design import Context, Design, Term
+from wearaudit.protections.synthesis.design import Conditions, PanelDesign, Term
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.targets import find_targets, mean_errors
 from wearaudit.rules.implications import exclusive_pairs
@@ -28,7 +28,7 @@ class Cause:
 
 
 def draw_marks(
-    marks: Bools, study: Context, release: Context, dial: Dial, noise: float, rng: np.random.Generator
+    marks: Bools, study: Conditions, release: Conditions, dial: Dial, noise: float, rng: np.random.Generator
 ) -> Bools:
     """Marks for the release's rows, with the study's shares, runs and ties to people, time and each other.
 
@@ -39,8 +39,8 @@ def draw_marks(
     new = np.vstack([release.facts, np.zeros((len(marks), len(release.series.record)), bool)])
     causes = _causes(old, known)
     generation = np.zeros(len(old), int)
-    for mark, own_causes in causes.items():
-        generation[mark] = 1 + max((generation[cause.fact] for cause in own_causes), default=0)
+    for mark, its_causes in causes.items():
+        generation[mark] = 1 + max((generation[cause.fact] for cause in its_causes), default=0)
     for number in range(1, generation.max(initial=0) + 1):
         members = np.flatnonzero(generation == number)
         old_free, new_free = (
@@ -59,7 +59,7 @@ def draw_marks(
 class _Generation:
     """Some marks in a context, and the rows in which each is `free`."""
 
-    context: Context
+    context: Conditions
     marks: Bools
     free: Bools
 
@@ -74,7 +74,7 @@ def _drawn(
     def variables(marks: Bools, free: Bools) -> Floats:
         return np.where(free, (marks - shares[:, None]) / spreads[:, None], 0).astype(np.float32)
 
-    observed = Design(study.context, study.free)
+    observed = PanelDesign(study.context, study.free)
     split = observed.split(variables(study.marks, study.free))
     targets = find_targets(observed, split, (MARK,) * count, dial, noise, rng)
     overall = ndtr(
@@ -100,7 +100,7 @@ def _drawn(
         return drawn.astype(np.float32), variables(drawn, release.free)
 
     slopes = np.exp(-np.square(ndtri(shares)) / 2) / np.sqrt(2 * np.pi) / spreads
-    design = Design(release.context, release.free, observed.fewest_days)
+    design = PanelDesign(release.context, release.free, observed.fewest_days)
     return calibrated(design, targets, realise, slopes, np.zeros(count, bool), rng, PACE) > 0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats
 from wearaudit.data.panel import Column
-from wearaudit.protections.synthesis.series import Series
+from wearaudit.protections.synthesis.timeline import Timeline
 
 MOST_PHASES = 12
 MOVING = 0.25  # the share of people who must reach a second phase: one arm of several may be the only one
@@ -18,7 +18,7 @@ Path = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Phases:
+class PhaseModel:
     """The `paths` through the phases that several people take.
 
     `traits` has a row for each person of the study: their path's number, and how many days in each later phase
@@ -33,7 +33,7 @@ class Phases:
         path = Column("", tuple(map(str, range(len(self.paths)))))
         return (path, *[Column("")] * (self.traits.shape[1] - 1))
 
-    def values(self, traits: Floats, series: Series) -> Floats:
+    def values(self, traits: Floats, series: Timeline) -> Floats:
         """The column for people with these traits."""
         traits = np.where(np.isnan(traits), [0, *self.traits[:, 1:].mean(axis=0).round()], traits)
         onsets = np.sort(traits[:, 1:], axis=1)
@@ -45,7 +45,7 @@ class Phases:
         return padded[traits[series.record, 0].astype(int), phase]
 
 
-def find_phases(values: Floats, series: Series, fewest: int) -> Phases | None:
+def find_phases(values: Floats, series: Timeline, fewest: int) -> PhaseModel | None:
     present = ~np.isnan(values)
     record, elapsed, values = series.record[present], series.elapsed[present], values[present]
     begins = np.flatnonzero((np.diff(record, prepend=-1) != 0) | (np.diff(values, prepend=np.nan) != 0))
@@ -60,7 +60,9 @@ def find_phases(values: Floats, series: Series, fewest: int) -> Phases | None:
     paths = [
         path for path in paths if not any(other != path and other[: len(path)] == path for other in paths)
     ]
-    numbers = [next((n for n, path in enumerate(paths) if path[: len(own)] == own), -1) for own in taken]
+    numbers = [
+        next((n for n, path in enumerate(paths) if path[: len(start)] == start), -1) for start in taken
+    ]
     longest = max(map(len, paths), default=0)
     on_path = [number >= 0 for number, path in zip(numbers, taken, strict=True) if len(path) > 1]
     if longest < 2 or len(on_path) < MOVING * len(taken) or np.mean(on_path) < ON_A_PATH:
@@ -81,4 +83,4 @@ def find_phases(values: Floats, series: Series, fewest: int) -> Phases | None:
     never = np.where(ends >= usual, ends.max() + 1, usual)
     traits[:, 1:] = np.where(np.isnan(traits[:, 1:]), np.where(known, never, usual), traits[:, 1:])
     traits[:, 0] = np.nan_to_num(traits[:, 0])
-    return Phases(paths, traits)
+    return PhaseModel(paths, traits)

@@ -15,8 +15,8 @@ from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.domains import Releasable
 from wearaudit.protections.synthesis.latent import correlating, remembering
 from wearaudit.protections.synthesis.marginals import FINE, Marginal
-from wearaudit.protections.synthesis.series import ratio
 from wearaudit.protections.synthesis.slots import HOURS
+from wearaudit.protections.synthesis.timeline import ratio
 
 _ANGLES = 2 * np.pi * np.outer(np.arange(1, HOURS // 2), np.arange(HOURS)) / HOURS
 # Waves x hours, the slowest first, each with a mean square of 1.
@@ -26,7 +26,7 @@ TRAIT_WAVES = 2  # of the first column: being early or late, which is drawn with
 
 
 @dataclass(frozen=True)
-class Times:
+class FinerTimes:
     """Of each row of a finer table: its `person`, `day`, `hour`, and whether that is at a `weekend`."""
 
     person: Ints
@@ -35,14 +35,16 @@ class Times:
     weekend: Bools
     people: int
 
-    def rows(self, rows: Bools) -> "Times":
-        return Times(self.person[rows], self.day[rows], self.hour[rows], self.weekend[rows], self.people)
+    def rows(self, rows: Bools) -> "FinerTimes":
+        return FinerTimes(self.person[rows], self.day[rows], self.hour[rows], self.weekend[rows], self.people)
 
 
 class Rhythm:
     """One column. `period` numbers the day, or the coarser table's row, whose level is given when it is drawn."""
 
-    def __init__(self, values: Floats, times: Times, period: Ints, limits: Releasable, dial: Dial) -> None:
+    def __init__(
+        self, values: Floats, times: FinerTimes, period: Ints, limits: Releasable, dial: Dial
+    ) -> None:
         """The values must be present."""
         self.limits, self.dial = limits, dial
         overall = Marginal(values, times.person, limits, dial.fewest)
@@ -84,7 +86,7 @@ class Rhythm:
         self.memory = min(tied * np.sin(np.pi / 2 * min(memory, 1)) + (1 - tied) * memory, MOST_MEMORY)
 
     def draw(
-        self, times: Times, levels: Floats, waves: Floats, shocks: Floats, rng: np.random.Generator
+        self, times: FinerTimes, levels: Floats, waves: Floats, shocks: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """Values and their scores, from standard normal `levels` and `shocks` (rows) and `waves` (people x waves)."""
         scores = self.level_spread * levels + self.noise_spread * remembering(shocks, self.memory)
@@ -123,7 +125,7 @@ def _means(values: Floats, group: Ints, groups: int = 0) -> Floats:
     return ratio(np.bincount(group, values, groups), np.bincount(group, minlength=groups))
 
 
-def _waves(scores: Floats, times: Times, rows: Bools) -> Floats:
+def _waves(scores: Floats, times: FinerTimes, rows: Bools) -> Floats:
     """Each person's mean by hour in these rows, as people x waves."""
     profiles = _means(scores[rows], times.person[rows] * HOURS + times.hour[rows], times.people * HOURS)
     return profiles.reshape(-1, HOURS) @ WAVES.T / HOURS

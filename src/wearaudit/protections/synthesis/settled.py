@@ -8,9 +8,9 @@ import numpy as np
 from wearaudit.data.arrays import Floats
 from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.covariates import Period
-from wearaudit.protections.synthesis.phases import MOST_PHASES, Phases, find_phases
-from wearaudit.protections.synthesis.series import Series
-from wearaudit.protections.synthesis.tables import Source
+from wearaudit.protections.synthesis.phases import MOST_PHASES, PhaseModel, find_phases
+from wearaudit.protections.synthesis.tables import StudyTable
+from wearaudit.protections.synthesis.timeline import Timeline
 from wearaudit.rules import Rows, Rule
 from wearaudit.rules.dates import FromDate
 
@@ -21,13 +21,13 @@ PHASE_FLAGS = 6  # a settled column with more values than this acts as a number,
 class Settled:
     """By column of the `source`: those that never change in a person, follow the date, or go through phases."""
 
-    source: Source
+    source: StudyTable
     constants: dict[int, Floats]
     from_dates: dict[int, FromDate]
-    phases: dict[int, Phases]
+    phases: dict[int, PhaseModel]
 
     @classmethod
-    def of(cls, source: Source, series: Series, rules: Sequence[Rule], fewest: int) -> "Settled":
+    def of(cls, source: StudyTable, series: Timeline, rules: Sequence[Rule], fewest: int) -> "Settled":
         from_dates = {rule.columns[0]: rule for rule in rules if isinstance(rule, FromDate)}
         constants, phases = {}, {}
         for j, values in enumerate(source.rows.values.T):
@@ -42,20 +42,17 @@ class Settled:
                 phases[j] = found
         return cls(source, constants, from_dates, phases)
 
-    @property
-    def traits(self) -> list[Floats]:
-        """What they add to the table of people, column by column."""
-        return [
-            *self.constants.values(),
-            *(trait for phases in self.phases.values() for trait in phases.traits.T),
-        ]
+    def traits(self, people: int) -> Floats:
+        """What they add to the table of people."""
+        onsets = [phases.traits for phases in self.phases.values()]
+        return np.column_stack([np.empty((people, 0)), *self.constants.values(), *onsets])
 
     @property
     def columns(self) -> tuple[Column, ...]:
         constants = [self.source.rows.columns[j] for j in self.constants]
         return (*constants, *(column for phases in self.phases.values() for column in phases.columns))
 
-    def values(self, traits: Floats, series: Series) -> dict[int, Floats]:
+    def values(self, traits: Floats, series: Timeline) -> dict[int, Floats]:
         """The columns for people with these `traits`."""
         values = {j: traits[series.record, place] for place, j in enumerate(self.constants)}
         place = len(values)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats, Ints
-from wearaudit.protections.synthesis.series import Series, ratio, row_squares
+from wearaudit.protections.synthesis.timeline import Timeline, ratio, row_squares
 
 MOST_SPLITS = 3
 EXPLAINED = 0.07  # of a column's variance within people, or of its zeros': less is left to the correlations
@@ -25,10 +25,10 @@ def strata_of(splits: Splits, facts: Bools) -> Ints:
 class Stratifier:
     """Chooses splits for the columns that are present in the same `rows`."""
 
-    def __init__(self, series: Series, facts: Bools, rows: Ints, fewest: int) -> None:
+    def __init__(self, series: Timeline, facts: Bools, rows: Ints, fewest: int) -> None:
         self.facts, self.fewest = facts[:, rows], fewest
         self.person = series.record[rows]
-        self.series = Series(self.person, series.day[rows])
+        self.series = Timeline(self.person, series.day[rows])
         self.weights = self.facts.astype(np.float32)
         self.weights -= self.weights.mean(axis=1, keepdims=True)
         self.squares = row_squares(self.weights)

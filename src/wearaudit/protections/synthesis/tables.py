@@ -11,7 +11,7 @@ from wearaudit.data.panel import Column
 from wearaudit.protections.synthesis.calibration import calibrated
 from wearaudit.protections.synthesis.columns import ColumnModel, Encoding
 from wearaudit.protections.synthesis.decoding import Decoder
-from wearaudit.protections.synthesis.design import Context, Covariates, Design, Term
+from wearaudit.protections.synthesis.design import Conditions, Covariates, PanelDesign, Term
 from wearaudit.protections.synthesis.dial import Dial
 from wearaudit.protections.synthesis.domains import Releasable, releasable, within_domain
 from wearaudit.protections.synthesis.marks import draw_marks
@@ -29,14 +29,14 @@ REACH = 0.5  # findings are taken from values capped this share of the releasabl
 
 
 @dataclass(frozen=True)
-class Source:
+class StudyTable:
     """A table of the study. `rows` has no category that is withheld, and no column without `limits`."""
 
     rows: Rows
     limits: list[Releasable | None]
 
     @classmethod
-    def of(cls, rows: Rows, fewest: int) -> "Source":
+    def of(cls, rows: Rows, fewest: int) -> "StudyTable":
         values = np.array(rows.values, float, order="F")
         values[np.isinf(values)] = np.nan
         limits = []
@@ -95,14 +95,14 @@ def encoded(
 class TableModel:
     """A table of the study in its `context`, with its rules and patterns."""
 
-    source: Source
-    context: Context
+    source: StudyTable
+    context: Conditions
     rules: list[Rule]
     patterns: Patterns
     dial: Dial
     noise: float
 
-    def draw(self, release: Context, given: dict[int, Floats], rng: np.random.Generator) -> Drawn:
+    def draw(self, release: Conditions, given: dict[int, Floats], rng: np.random.Generator) -> Drawn:
         """The columns in `given` already have their values, of which only some may be shown."""
         marks = draw_marks(self.patterns.marks, self.context, release, self.dial, self.noise, rng)
         present = self.patterns.present(marks)
@@ -118,7 +118,12 @@ class TableModel:
         return Drawn(values, made_to_keep(replace(rows, values=values), self.rules, domains), targets)
 
     def _values(
-        self, blank: Rows, present: Bools, domains: list[Domain], release: Context, rng: np.random.Generator
+        self,
+        blank: Rows,
+        present: Bools,
+        domains: list[Domain],
+        release: Conditions,
+        rng: np.random.Generator,
     ) -> tuple[Floats, Targets | None]:
         source, study = self.source, self.context.knowing(self.patterns.marks)
         free = [j for j, domain in enumerate(domains) if not domain.fixed]
@@ -136,7 +141,7 @@ class TableModel:
         if not found.terms:
             decoder = Decoder(blank, models, present, release.facts, np.zeros(len(free)), rng)
             return decoder.decode(np.empty((0, len(blank.record))), self.rules, domains)[0], None
-        observed = Design(study, ~np.isnan(found.values))
+        observed = PanelDesign(study, ~np.isnan(found.values))
         split = observed.split(np.nan_to_num(found.values))
         targets = find_targets(observed, split, found.terms, self.dial, self.noise, rng)
         counts = [encoding.count for encoding in encodings]
@@ -144,13 +149,13 @@ class TableModel:
         decoder = Decoder(
             blank, models, present, release.facts, self.noise * errors * rng.normal(size=len(free)), rng
         )
-        design = Design(release, decoder.present, observed.fewest_days)
+        design = PanelDesign(release, decoder.present, observed.fewest_days)
         smooth = np.repeat([not column.discrete for column in columns], counts)
         decode = partial(decoder.decode, rules=self.rules, domains=domains)
         return calibrated(design, targets, decode, decoder.slopes, smooth, rng), targets
 
     def _column_models(
-        self, free: list[int], encodings: list[Encoding], study: Context
+        self, free: list[int], encodings: list[Encoding], study: Conditions
     ) -> dict[int, ColumnModel]:
         present = self.source.rows.present[:, free]
         leaders, group = alike(present)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats, Ints
-from wearaudit.protections.synthesis.design import Design, Split, Term
+from wearaudit.protections.synthesis.design import Decomposition, PanelDesign, Term
 from wearaudit.protections.synthesis.dial import Dial
-from wearaudit.protections.synthesis.series import ratio, row_squares
+from wearaudit.protections.synthesis.timeline import ratio, row_squares
 
 LONG_LAG = 7  # days, at which a variable's slow drift is told from its short memory
 # Among a few people the jackknife can be tiny by luck, so it counts as at least this much of the textbook error.
@@ -65,10 +65,15 @@ class Targets:
 
 
 def find_targets(
-    design: Design, split: Split, terms: tuple[Term, ...], dial: Dial, noise: float, rng: np.random.Generator
+    design: PanelDesign,
+    split: Decomposition,
+    terms: tuple[Term, ...],
+    dial: Dial,
+    noise: float,
+    rng: np.random.Generator,
 ) -> Targets:
     series, count = design.series, len(terms)
-    own = np.arange(count)
+    diagonal = np.arange(count)
 
     def published(
         estimates: tuple[Floats, Floats, Ints], rows: Floats, partners: Sequence[Term]
@@ -89,7 +94,7 @@ def find_targets(
         )
         values = np.clip(kept * (found + added), -1, 1)
         values[:, :count] = np.triu(values[:, :count]) + np.triu(values[:, :count], 1).T
-        values[own, own] = np.nan
+        values[diagonal, diagonal] = np.nan
         return Associations(values.astype(np.float32), errors, held, tuple(partners))
 
     between = published(
@@ -104,7 +109,7 @@ def find_targets(
         estimates = design.within.estimates(split.deviations, design.day_partners(split), series.starts)
         within = published(estimates, design.within.counts, partners)
         # A variable's own memory decides every standard error that an analyst works out, so it is never shrunk.
-        within.values[own, 2 * count + own] = estimates[0][own, 2 * count + own]
+        within.values[diagonal, 2 * count + diagonal] = estimates[0][diagonal, 2 * count + diagonal]
         within.values[:, count : 2 * count] = within.values[:, 2 * count : 3 * count].T
     else:
         nothing = np.full((count, len(partners)), np.nan, np.float32)
@@ -114,7 +119,7 @@ def find_targets(
     )
 
 
-def _memory(design: Design, split: Split) -> Floats:
+def _memory(design: PanelDesign, split: Decomposition) -> Floats:
     """Each variable's correlation with itself `LONG_LAG` days on; NaN where few rows show it."""
     if len(design.series.record) <= LONG_LAG:
         return np.full(len(split.within), np.nan)
@@ -126,7 +131,7 @@ def _memory(design: Design, split: Split) -> Floats:
     return np.where(both.sum(axis=1) >= 0.1 * design.rows, memory, np.nan)
 
 
-def mean_errors(design: Design, split: Split) -> Floats:
+def mean_errors(design: PanelDesign, split: Decomposition) -> Floats:
     """The standard error of each variable's mean, as people are the unit."""
     overall = ratio((split.means * design.days).sum(axis=1), design.rows)
     return ratio(np.sqrt(row_squares((split.means - overall[:, None]) * design.days)), design.rows)

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from wearaudit.data.arrays import Floats, Ints
-from wearaudit.protections.synthesis.series import ratio
+from wearaudit.protections.synthesis.timeline import ratio
 from wearaudit.rules.grids import Domain
 
 Summary = Literal["sum", "mean"]

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
+from wearaudit.protections.synthesis.targets import Targets
 from wearaudit.rules import Rule
 from wearaudit.rules.implications import Implication
 from wearaudit.rules.orders import Order
 
+Phrase = tuple[str, str]  # an opening and an ending, so that those which open alike can share a line
 
-def rule_phrases(rules: Iterable[Rule], names: Sequence[str]) -> list[tuple[str, str]]:
-    """Each rule as an opening and an ending, so that those which open alike can share a line."""
+
+def rule_phrases(rules: Iterable[Rule], names: Sequence[str]) -> list[Phrase]:
+    """Those that are evident, and concern the user's columns alone."""
     phrases = []
     for rule in rules:
         if not rule.evident or not all(names[j] for j in rule.columns):
@@ -22,7 +25,11 @@ def rule_phrases(rules: Iterable[Rule], names: Sequence[str]) -> list[tuple[str,
     return phrases
 
 
-def lines(phrases: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+def shrunk_phrases(targets: Targets | None) -> list[Phrase]:
+    return [(f"{first} {how}", second) for first, how, second in targets.shrunk()] if targets else []
+
+
+def lines(phrases: Iterable[Phrase]) -> tuple[str, ...]:
     endings: dict[str, list[str]] = {}
     for opening, ending in dict.fromkeys(phrases):
         endings.setdefault(opening, []).append(ending)

@@ -9,7 +9,7 @@ from wearaudit.data.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Series:
+class Timeline:
     """Rows sorted by `record` and `day`. Every record has one, and `step` days usually lie between two."""
 
     record: Ints
@@ -17,7 +17,7 @@ class Series:
     step: int = 1
 
     @classmethod
-    def of_people(cls, people: int) -> "Series":
+    def of_people(cls, people: int) -> "Timeline":
         return cls(np.arange(people), np.zeros(people, int))
 
     @cached_property
