@@ -1,12 +1,12 @@
-"""How true and safe synthetic releases are, beside two peers: synthesis.py [defaults] [dial] [peers] [null] [speed]
+"""How true and safe synthetic releases are, beside two peers. Name some of: defaults, dial, peers, null, speed.
 
 `peers` needs WEARAUDIT_PEERS, a folder with a virtual environment that has synthesis-requirements.txt. Their
 releases are kept in it, and made only once.
 """
 
+import argparse
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -61,13 +61,13 @@ def protected(path, person, date, **options):
         return result.chosen.recipe, (result.chosen.risk, *figures(original, release))
 
 
-def defaults():
+def defaults(runs):
     heading(f"Data | Written | Recipes | `membership` | {FIGURES}")
     for name, source in public_sets().items():
-        written = [outcome for _ in range(DRAWS) if (outcome := protected(*source))]
+        written = [outcome for _ in range(runs) if (outcome := protected(*source))]
         recipes = "; ".join(sorted({recipe for recipe, _ in written}))
         means = np.mean([found for _, found in written], axis=0) if written else []
-        row(name, f"{len(written)} of {DRAWS}", recipes, *means)
+        row(name, f"{len(written)} of {runs}", recipes, *means)
 
 
 def dial():
@@ -157,6 +157,16 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (defaults, dial, peers, null, speed)}
-    for name in sys.argv[1:] or parts:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--runs", type=int, default=DRAWS, help="of `protect` on each set, for `defaults`")
+    given = parser.parse_args()
+    parts = {
+        "defaults": lambda: defaults(given.runs),
+        "dial": dial,
+        "peers": peers,
+        "null": null,
+        "speed": speed,
+    }
+    for name in given.parts or parts:
         parts[name]()
