@@ -58,6 +58,8 @@ def _read(columns: Columns, time: Time, order: str | None) -> Stamps:
     if (after := columns.cells(time.after)) is not None:
         written = written + after.to_numpy()
     written = np.where((written >= _EARLIEST) & (written < _LATEST), written, np.nan)
+    local: Floats
+    utc: Floats
     if not time.utc:
         local, utc = np.where(in_utc, np.nan, written), written - offsets
     elif (stated := columns.cells(time.offset)) is not None:

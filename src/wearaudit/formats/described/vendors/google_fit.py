@@ -90,6 +90,7 @@ VENDOR = Vendor(
         VendorLayout(
             "workout",
             has=("fitnessActivity",),
+            # Any activity but sleep, spelled out because the patterns of polars cannot look ahead.
             only={"fitnessActivity": "[^s].*|s[^l].*|sl[^e].*|sled.*"},
             time=_BEGINS,
             start=_BEGINS,
