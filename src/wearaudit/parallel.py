@@ -53,6 +53,16 @@ def connected(scheduler: Any, jobs: Workers) -> Iterator[Workers]:
         yield Cluster(client)
 
 
+@contextmanager
+def step(label: str, progress: Progress | None) -> Iterator[None]:
+    """Report a piece of work that has no parts to count."""
+    if progress:
+        progress(label, 0, 1)
+    yield
+    if progress:
+        progress(label, 1, 1)
+
+
 def run_tasks(
     label: str, tasks: Mapping[K, Callable[[], T]], jobs: Workers, progress: Progress | None
 ) -> dict[K, T | Exception]:

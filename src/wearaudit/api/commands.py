@@ -16,7 +16,7 @@ from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.inspection import Inspection
 from wearaudit.data.results import DEFAULT_MAX_RISK
 from wearaudit.data.study import Note
-from wearaudit.parallel import Progress, connected
+from wearaudit.parallel import Progress, connected, step
 from wearaudit.report import files
 from wearaudit.workflows.audit.run import run_audit
 from wearaudit.workflows.context import read_context
@@ -81,29 +81,37 @@ def audit(
         files.check_new_file(Path(per_person))
     with ThreadPoolExecutor(1) as aside, connected(scheduler, options.jobs) as workers:
         options = replace(options, jobs=workers)
-        study = read(
-            source,
-            person=person,
-            time=time,
-            columns=columns,
-            date_order=date_order,
-            timezone=timezone,
-            manifest=manifest,
-            codebook=codebook,
-        )
+        with step("Reading", progress):
+            study = read(
+                source,
+                person=person,
+                time=time,
+                columns=columns,
+                date_order=date_order,
+                timezone=timezone,
+                manifest=manifest,
+                codebook=codebook,
+            )
         study = noting_synthetic(study, source_paths(source))
         if on_read:
             on_read(study.notes)
         if out is not None:
             aside.submit(import_module, "wearaudit.report.html")  # slow to import, and needed only at the end
-        original = take_original(
-            study, options, progress, drop_zeros=drop_zeros, min_days=min_days, sensitive=listed(sensitive)
-        )
+        with step("Preparing samples", progress):
+            original = take_original(
+                study,
+                options,
+                progress,
+                drop_zeros=drop_zeros,
+                min_days=min_days,
+                sensitive=listed(sensitive),
+            )
         del source, study  # frees the tables, unless the caller holds them
         results, risks = run_audit(original, recipient, progress, drop_zeros=drop_zeros, min_days=min_days)
     result = Audit(**vars(results), per_person=risks, screened=original.screened)
     if out is not None:
-        result.save(out)
+        with step("Writing the report", progress):
+            result.save(out)
     if per_person is not None:
         files.write_per_person(risks, Path(per_person))
     return result

@@ -50,6 +50,14 @@ class Shortlister(Protocol):
 
 
 @runtime_checkable
+class Refitter(Protocol):
+    """A scorer that spends most of its fit on choosing what to look at."""
+
+    def refit(self, part: Samples, /) -> Scorer:
+        """Fit on part of the same release, with the same choices."""
+
+
+@runtime_checkable
 class Voter(Protocol):
     """A scorer whose scores are nearly all 0, and none less."""
 

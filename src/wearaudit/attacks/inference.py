@@ -8,10 +8,10 @@ from wearaudit.attacks.likelihood.relations import normaliser
 from wearaudit.attacks.trees import grow_forest
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
-from wearaudit.data.threads import import_lock
 
 FOLDS = 5
 MAX_LEVELS = 6
+PENALTIES = np.geomspace(0.1, 1e5, 13)
 
 Guesser = Callable[[Floats, Ints, Floats, int], Ints]  # training points, their classes, points to guess, seed
 
@@ -40,14 +40,24 @@ def summarise_people(encoded: Floats, bounds: Ints) -> Floats:
 
 
 def ridge(points: Floats, classes: Ints, unseen: Floats, seed: int) -> Ints:
-    """Linear, and shrunk as far as to the commonest class where the data say nothing."""
-    with import_lock():
-        from sklearn.linear_model import RidgeCV
+    """Linear, and shrunk as far as to the commonest class where the data say nothing.
 
-    scale = np.maximum(points.std(axis=0), 0.25)
+    The penalty is that with the least leave-one-out error, as in scikit-learn's `RidgeCV`, which takes longer to
+    import than a small study's attributes take to guess.
+    """
+    centre, scale = points.mean(axis=0, dtype=float), np.maximum(points.std(axis=0), 0.25)
     marks = np.eye(classes.max() + 2)[classes]
-    model = RidgeCV(np.geomspace(0.1, 1e5, 13), gcv_mode="auto").fit(points / scale, marks)
-    return model.predict(unseen / scale).argmax(axis=1)
+    usual = marks.mean(axis=0)
+    left, singular, right = np.linalg.svd((points - centre) / scale, full_matrices=False)
+    along, squares = left.T @ (marks - usual), left**2
+
+    def error(penalty: float) -> float:
+        kept = singular**2 / (singular**2 + penalty)
+        residuals = marks - usual - left @ (kept[:, None] * along)
+        return float(np.sum((residuals / (1 - 1 / len(points) - squares @ kept)[:, None]) ** 2))
+
+    slopes = right.T @ ((singular / (singular**2 + min(PENALTIES, key=error)))[:, None] * along)
+    return np.argmax(usual + (unseen - centre) / scale @ slopes, axis=1)
 
 
 def trees(points: Floats, classes: Ints, unseen: Floats, seed: int) -> Ints:

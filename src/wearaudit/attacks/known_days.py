@@ -18,7 +18,8 @@ MISSING = 1e6
 CROWD = 200  # rivals as near as the owner; past it, their number is estimated from those tried so far
 
 Days = tuple[Floats, Ints, Ints]  # points, their times, and where each person's or trial's start
-Index = tuple[Floats, Ints, Ints, Floats]  # sorted keys, their rows, each row's person; the known days' keys
+# The rows in the order of their keys, each row's person, and for each known day where those near it start and how many
+Index = tuple[Ints, Ints, Ints, Ints]
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ class DayMatcher:
     def _points(self, values: Floats) -> Floats:
         points = np.empty((len(values), len(self.used)), self.release.values.dtype)
         for rows in slices(len(values)):
-            points[rows] = np.nan_to_num(values[rows, self.used] / self.scale, nan=MISSING)
+            scaled = values[rows].take(self.used, axis=1) / self.scale
+            points[rows] = np.where(np.isnan(scaled), MISSING, scaled)
         return points
 
     def rank(
@@ -110,10 +112,25 @@ class DayMatcher:
         how many of the latter share the owner's entry in `values`: trials x 3."""
         values = np.arange(self.release.people) if values is None else values
         release = (self.points, self.release.time, self.release.bounds)
-        held = (self._points(known.values[trials.rows]), known.time[trials.rows], trials.bounds)
-        index = (self.key, self.key_row, self.release.person, self._along(held[0]))
+        points = (
+            self.points[trials.rows] if known is self.release else self._points(known.values[trials.rows])
+        )
+        held = (points, known.time[trials.rows], trials.bounds)
+        to_owner = np.empty(len(trials.owner))
+        _owners_distances(release, held, trials.owner, dated, consecutive, to_owner)
+        key = self._along(points)
+        reach = np.sqrt(to_owner).repeat(np.diff(trials.bounds)) * (1 + 2e-6) + 1e-12 * (1 + np.abs(key))
+        firsts = self.key.searchsorted(key - reach)
+        index = (
+            self.key_row,
+            self.release.person,
+            firsts,
+            self.key.searchsorted(key + reach, "right") - firsts,
+        )
         shuffled = np.random.default_rng(0).permutation(self.release.people)
-        return _rank(release, index, held, trials.owner, values, shuffled, dated, consecutive)
+        ranks, room = np.zeros((len(to_owner), 3), np.int64), np.full((2, len(shuffled)), -1)
+        _rank(release, index, held, trials.owner, to_owner, values, shuffled, dated, consecutive, room, ranks)
+        return ranks
 
 
 def _spread(values: Floats) -> Floats:
@@ -125,7 +142,8 @@ def _spread(values: Floats) -> Floats:
 def _apart(points: Floats, i: int, known: Floats, k: int, limit: float) -> float:
     total = 0.0
     for j in range(points.shape[1]):
-        total += min((points[i, j] - known[k, j]) ** 2, CAP)
+        gap = points[i, j] - known[k, j]
+        total += min(gap * gap, CAP)
         if total > limit:
             return total
     return total
@@ -158,7 +176,10 @@ def _distance(
                 max(first + (dates[k] - time[first]) // DAY, first), stop - 1
             )  # right unless days are missing
             if time[i] != dates[k] and time[first] < dates[k] <= time[stop - 1]:
-                i = first + np.searchsorted(time[first:stop], dates[k])
+                i, last = first, stop - 1
+                while i < last:  # by halves; Numba takes half a second to compile NumPy's search
+                    middle = (i + last) // 2
+                    i, last = (middle + 1, last) if time[middle] < dates[k] else (i, middle)
             # A day that is missing fits worse than any that is there.
             nearest = _apart(points, i, known, k, limit - total) if time[i] == dates[k] else absent + 1.0
         else:
@@ -173,30 +194,46 @@ def _distance(
 
 
 @compiled
+def _owners_distances(
+    release: Days, held: Days, owner: Ints, dated: bool, consecutive: bool, distances: Floats
+) -> None:
+    for t in range(len(owner)):
+        distances[t] = _distance(release, owner[t], held, t, dated, consecutive, np.inf)
+
+
+@compiled
 def _candidates(
-    release: Days, index: Index, held: Days, t: int, in_a_row: bool, limit: float, people: Ints
+    points: Floats, index: Index, held: Days, t: int, in_a_row: bool, limit: float, people: Ints, room: Ints
 ) -> Ints:
-    """Those `people` who may lie within `limit` of trial `t`: they have a row that near to its rarest days."""
-    points, known, (key, rows, person, known_key) = release[0], held[0], index
-    days = np.arange(held[2][t], held[2][t + 1])
-    reach = np.sqrt(limit) * (1 + 1e-6) + 1e-12 * (1 + np.abs(known_key[days]))
-    firsts = np.searchsorted(key, known_key[days] - reach)
-    counts = np.searchsorted(key, known_key[days] + reach, side="right") - firsts
-    most = len(points) if in_a_row and len(days) > 1 else 3 * len(people)
-    for _ in days:
-        day = np.argmin(counts)
+    """Those `people` who may lie within `limit` of trial `t`: they have a row that near to its rarest days.
+
+    `room` has two numbers for each person: the last known day that they were near, and a place in the answer.
+    """
+    known, (rows, person, firsts, counts) = held[0], index
+    start, days = held[2][t], held[2][t + 1] - held[2][t]
+    near, kept = room[0], room[1]
+    most = len(points) if in_a_row and days > 1 else 3 * len(people)
+    for _ in range(days):
+        day = start
+        for k in range(start, start + days):
+            day = k if counts[k] < counts[day] else day
         if counts[day] > most:  # too common to narrow them down
             break
-        seen = np.zeros(len(release[2]) - 1, np.bool_)
-        for row in rows[firsts[day] : firsts[day] + counts[day]]:
-            fits = not in_a_row or 0 <= row - day <= len(points) - len(days)
-            for k in range(len(days) if in_a_row else 0):
-                if fits and k != day:
-                    fits = min((points[row - day + k, 0] - known[days[k], 0]) ** 2, CAP) <= limit
+        for at in range(firsts[day], firsts[day] + counts[day]):
+            first = rows[at] - (day - start)
+            fits = not in_a_row or 0 <= first <= len(points) - days
+            for k in range(days if in_a_row else 0):
+                if fits and start + k != day:
+                    gap = points[first + k, 0] - known[start + k, 0]
+                    fits = min(gap * gap, CAP) <= limit
             if fits:
-                seen[person[row]] = True
-        people = people[seen[people]]
-        counts[day], most = len(points) + 1, 0 if in_a_row else min(most, 50 * len(people))
+                near[person[rows[at]]] = day
+        count = 0
+        for n in range(len(people)):
+            kept[count] = p = people[n]
+            count += near[p] == day
+        people = kept[:count]
+        counts[day], most = len(points) + 1, 0 if in_a_row else min(most, 50 * count)
     return people
 
 
@@ -206,28 +243,29 @@ def _rank(
     index: Index,
     held: Days,
     owner: Ints,
+    to_owner: Floats,
     values: Ints,
     everyone: Ints,
     dated: bool,
     consecutive: bool,
-) -> Ints:
-    ranks = np.zeros((len(owner), 3), np.int64)
+    room: Ints,
+    ranks: Ints,
+) -> None:
     for t in range(len(owner)):
-        own = _distance(release, owner[t], held, t, dated, consecutive, np.inf)
-        low, high = own * (1 - 1e-9), own * (1 + 1e-9)
+        low, high = to_owner[t] * (1 - 1e-9), to_owner[t] * (1 + 1e-9)
         candidates = everyone
         if high < CAP:
-            candidates = _candidates(release, index, held, t, consecutive and not dated, high, everyone)
+            in_a_row = consecutive and not dated
+            candidates = _candidates(release[0], index, held, t, in_a_row, high, everyone, room)
         above = level = alike = tried = 0
-        for p in candidates:
+        while tried < len(candidates) and above + level < CROWD:
+            p = candidates[tried]
             tried += 1
             if p != owner[t]:
                 rival = _distance(release, p, held, t, dated, consecutive, high)
                 above += rival < low
                 level += low <= rival <= high
                 alike += low <= rival <= high and values[p] == values[owner[t]]
-            if above + level >= CROWD:
-                break
-        for j, count in enumerate((above, level, alike)):
-            ranks[t, j] = count * len(candidates) // tried
-    return ranks
+        ranks[t, 0] = above * len(candidates) // tried
+        ranks[t, 1] = level * len(candidates) // tried
+        ranks[t, 2] = alike * len(candidates) // tried

@@ -31,6 +31,12 @@ def spreads(values: Floats) -> Floats:
     return np.array([np.std(kept) if len(kept := column[~np.isnan(column)]) else 0.0 for column in values.T])
 
 
+def median(values: Floats, otherwise: float = np.nan) -> float:
+    """Of `values` that hold no NaN. NumPy's takes several times as long on the few that a model often has."""
+    ordered, count = np.sort(values), len(values)
+    return float(ordered[count // 2] + ordered[(count - 1) // 2]) / 2 if count else otherwise
+
+
 def compiled(function: F) -> F:
     """Compile with Numba on first call. The GIL is released, so threads share the cores.
 

@@ -181,10 +181,23 @@ def attribute_gains(results: Results) -> list[tuple[str, float, float]]:
     ]
 
 
+def sampled_targets(attempts: tuple[Attempt, ...]) -> list[str]:
+    """A line for each attack that a large or wide study left time to try on only some of the people."""
+    targets: dict[str, list[int]] = {}
+    for attempt in attempts:
+        if attempt.targets < (attempt.eligible or 0):
+            targets.setdefault(attempt.attack, []).append(attempt.targets)
+    return [
+        f"To save time, some rates of the {attack} attack are from a random choice of targets, as few as "
+        f"{min(counts):,}. Their intervals are that much wider."
+        for attack, counts in targets.items()
+    ]
+
+
 def caveats(results: Results) -> list[str]:
     """What narrows the verdict. These stand beside it wherever it is shown."""
     lines = [compared(results.sessions)] if results.sessions else []
-    lines += left_undone(results.skipped)
+    lines += left_undone(results.skipped) + sampled_targets(results.linkage)
     settings = results.settings
     narrowed = [
         text

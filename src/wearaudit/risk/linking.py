@@ -14,7 +14,7 @@ from wearaudit.attacks.base import Attack, Scorer, Shortlister, Voter
 from wearaudit.data.arrays import Bools, Floats, Ints, slices
 from wearaudit.data.samples import Samples, Split
 from wearaudit.data.study import DAY
-from wearaudit.parallel import Workers, run_all
+from wearaudit.parallel import Progress, Workers, run_all
 from wearaudit.risk.estimates import upper_limit
 from wearaudit.risk.ranks import credit, mean_by_target, rank_runs
 from wearaudit.risk.shortlist import rank_shortlisted
@@ -23,7 +23,7 @@ MAX_TARGETS, FEWEST_TARGETS = 4_000, 200
 FEW_PEOPLE = 500
 FULL_CELLS = 30_000_000  # known samples x people, up to which every pair is scored
 MAX_EFFORT = 4e10  # numbers compared for all votes; with many columns, no index spares many of them
-BLOCK_TARGETS = 1_000
+BLOCK_TARGETS, FEWEST_BLOCKS = 1_000, 2
 MOST_VOTED = 256  # people whose votes from a target are kept for matching, in a large cohort
 VOTING = 256  # samples that vote at once, at the least
 BLOCK_CELLS = 1 << 20  # samples x people scored at once
@@ -105,9 +105,16 @@ def link(
 
 
 def rank_targets(
-    scorer: Scorer, split: Split, amounts: Iterable[Amount], seed: int, groups: Ints | None, jobs: Workers
+    scorer: Scorer,
+    split: Split,
+    amounts: Iterable[Amount],
+    seed: int,
+    groups: Ints | None,
+    jobs: Workers,
+    label: str = "",
+    progress: Progress | None = None,
 ) -> Linked:
-    """Blocks of targets are shared among `jobs`."""
+    """Blocks of targets are shared among `jobs`, and counted to `progress` under this `label`."""
     amounts = list(dict.fromkeys(amounts))
     people, everyone = split.release.people, np.flatnonzero(split.known.counts)
     large = is_large(split)
@@ -126,7 +133,7 @@ def rank_targets(
     # Matching one to one gains from every target, and a shortlist makes that affordable.
     targets = everyone if shortlisted and ALL in amounts else sampled
     blocks = np.array_split(
-        targets, max(-(-len(targets) // BLOCK_TARGETS), 2) if large and len(targets) > 1 else 1
+        targets, min(max(-(-len(targets) // BLOCK_TARGETS), FEWEST_BLOCKS), len(targets)) if large else 1
     )
     tasks = [
         partial(
@@ -134,7 +141,7 @@ def rank_targets(
         )
         for block in blocks
     ]
-    done = run_all("", tasks, jobs, None) if len(tasks) > 1 else [tasks[0]()]
+    done = run_all(label, tasks, jobs, progress) if len(tasks) > 1 else [tasks[0]()]
     ranks = {amount: [own for part, _ in done for own in part[amount]] for amount in amounts}
     parts = [totals for _, totals in done]
     totals = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)

@@ -10,6 +10,7 @@ from wearaudit.data.study import Study, Table
 from wearaudit.samples.columns import encode, is_wearable
 
 _MANY_ROWS = 3  # for each person
+_FIRST_ROWS = 2_000  # most measures change within these, which spares a pass over the whole table
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ def classes(values: Floats, category: bool, parts: int) -> Ints:
 
 def _is_constant(frame: pl.DataFrame, name: str) -> bool:
     """Known for most people and constant within them, on the evidence of most, and not the same for everyone."""
+    some = frame[["person", name]].head(_FIRST_ROWS).drop_nulls()
+    if ((some["person"] == some["person"].shift()) & (some[name] != some[name].shift())).any():
+        return False
     value = pl.col(name)
     everyone = frame.group_by("person").agg(low=value.min(), high=value.max(), seen=value.count())
     each = everyone.drop_nulls("low")

@@ -1,7 +1,7 @@
 """The one evaluator, behind `audit`, `verify` and `protect`."""
 
 from wearaudit.data.results import Skipped
-from wearaudit.parallel import Progress
+from wearaudit.parallel import Progress, step
 from wearaudit.scenarios.case import Case
 from wearaudit.scenarios.disclosures import disclosures
 from wearaudit.scenarios.ledger import Ledger
@@ -25,7 +25,7 @@ def evaluate(case: Case, progress: Progress | None = None) -> Ledger:
         elif story.needs == "owners" and not has_owners:
             ledger.skipped.append(Skipped(name, "not applicable", NO_OWNERS))
         else:
-            with ledger.trying([name]):
+            with step(f"Trying {name}", progress), ledger.trying([name]):
                 story.measure(case, ledger)
     if has_owners:
         ledger.disclosures += disclosures(case, ledger)

@@ -9,7 +9,7 @@ from wearaudit.attacks.known_days import DayMatcher, Trials, as_posted, draw_tri
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.results import Attempt, Skipped
 from wearaudit.data.samples import Samples
-from wearaudit.parallel import Workers, run_all
+from wearaudit.parallel import Progress, Workers, run_all
 from wearaudit.risk.linking import MAX_TARGETS, sample_people
 from wearaudit.risk.ranks import credit
 from wearaudit.scenarios.case import Case
@@ -35,6 +35,7 @@ def measure(case: Case, ledger: Ledger) -> None:
                 owners.among(known.track.ids),
                 options.seed,
                 options.jobs,
+                ledger.progress,
             )
             for attacker, known in whole.known.items()
         }
@@ -52,7 +53,12 @@ def measure(case: Case, ledger: Ledger) -> None:
 
 
 def known_days(
-    release: Samples, known: Samples, owner: Ints, seed: int, jobs: Workers = 1
+    release: Samples,
+    known: Samples,
+    owner: Ints,
+    seed: int,
+    jobs: Workers = 1,
+    progress: Progress | None = None,
 ) -> dict[str, Floats]:
     """Each record's hits, from the least knowledge to the most: 1, 3 or 7 days; rounded or exact; dated or not.
 
@@ -78,7 +84,8 @@ def known_days(
             for label, drawn in trials.items()
             for dated in (False, True)
         }
-        hits |= zip(tasks, run_all("", list(tasks.values()), jobs, None), strict=True)
+        found = run_all(f"Trying known-days, {precision}", list(tasks.values()), jobs, progress)
+        hits |= zip(tasks, found, strict=True)
         del matcher, tasks, searched, held
     return dict(sorted(hits.items(), key=lambda item: list(trials).index(item[0].split(", ")[0])))
 

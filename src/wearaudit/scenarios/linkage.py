@@ -12,7 +12,7 @@ from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.results import Attempt, Skipped
 from wearaudit.data.samples import Split, Track
 from wearaudit.data.study import MINUTE
-from wearaudit.parallel import Workers
+from wearaudit.parallel import Progress, Workers
 from wearaudit.risk.estimates import MATCHED
 from wearaudit.risk.linking import ALL, FEW_PEOPLE, Amount, Linked, days, is_large, rank_targets
 from wearaudit.scenarios.case import Case
@@ -169,9 +169,9 @@ def _run_batch(
                 groups: dict[Attacker, Ints] = {
                     attacker: alike.group for attacker, alike in pairing.by_attributes.items()
                 }
-                jobs = options.jobs if in_turn else 1
+                jobs, progress = (options.jobs, ledger.progress) if in_turn else (1, None)
                 tasks[fit] = partial(
-                    _link, fit, splits, groups, tuple(curves[fit].values()), options.seed, jobs
+                    _link, fit, splits, groups, tuple(curves[fit].values()), options.seed, jobs, progress
                 )
                 pairings[fit] = pairing
     for fit, linked in ledger.run("Linking other days", wanted, tasks, Fit.describe, in_turn=in_turn).items():
@@ -197,12 +197,15 @@ def _link(
     curve: tuple[Amount, ...],
     seed: int,
     jobs: Workers,
+    progress: Progress | None,
 ) -> dict[Attacker, Linked]:
     scorer = ATTACKS[fit.attack].fit(next(iter(splits.values())).release, seed=seed)
-    linked = {}
+    linked, label = {}, f"Scoring {fit.describe()}"
     for attacker, split in splits.items():
         known = [*fit.amounts, *curve]
         if attacker in groups:
             known += [replace(amount, narrowed=True) for amount in fit.amounts]
-        linked[attacker] = rank_targets(scorer, split, known, seed, groups.get(attacker), jobs)
+        linked[attacker] = rank_targets(
+            scorer, split, known, seed, groups.get(attacker), jobs, label, progress
+        )
     return linked

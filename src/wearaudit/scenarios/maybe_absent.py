@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wearaudit.attacks.base import Attack, Scorer
+from wearaudit.attacks.base import Attack, Refitter, Scorer
 from wearaudit.attacks.registry import ATTACKS
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import NotApplicableError
@@ -66,14 +66,16 @@ def guess(attack: Attack, split: Split, cohort: Ints, seed: int) -> Floats:
     The attack and its threshold are fitted on that release, so an absent person has had no part in them.
     """
     release = split.release.of_people(cohort)
-    inner = halves(release)
+    scorer, inner = attack(release, seed=seed), halves(release)
     rehearsed = np.flatnonzero(inner.known.counts)
     threshold = np.inf
     if len(rehearsed):
-        scorer = attack(inner.release, seed=seed)
-        later, earlier = _profiles(scorer, len(cohort), inner.known.of_people(rehearsed), inner.release)
+        early = (
+            scorer.refit(inner.release) if isinstance(scorer, Refitter) else attack(inner.release, seed=seed)
+        )
+        later, earlier = _profiles(early, len(cohort), inner.known.of_people(rehearsed), inner.release)
         threshold = rehearse_threshold(later, earlier, rehearsed)
-    known, released = _profiles(attack(release, seed=seed), len(cohort), split.known, release)
+    known, released = _profiles(scorer, len(cohort), split.known, release)
     owners = np.full(split.known.people, -1)
     owners[cohort] = np.arange(len(cohort))
     return decide(known, released, threshold, owners).astype(float)

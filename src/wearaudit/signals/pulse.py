@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from wearaudit.data.arrays import Floats
+from wearaudit.data.threads import import_lock
 from wearaudit.signals.beats import LONGEST_INTERVAL, SHORTEST_INTERVAL, locate_beats
 from wearaudit.signals.stretches import check_windows, live_stretches, one_channel
 
@@ -93,17 +94,23 @@ def pulse_quality(pulse: Pulse, starts: Floats, seconds: float) -> Floats:
 
 @lru_cache(maxsize=16)
 def _band_pass(rate: float) -> Floats:
-    return signal.butter(2, _BAND, "bandpass", fs=rate, output="sos")
+    with import_lock():  # slow to import, and a study of tables never needs it
+        from scipy.signal import butter
+
+    return butter(2, _BAND, "bandpass", fs=rate, output="sos")
 
 
 def _filter_both_ways(ppg: Floats, rate: float) -> Floats:
     """Like SciPy's sosfiltfilt, without solving for the initial state again in every stretch."""
+    with import_lock():
+        from scipy.signal import sosfilt
+
     pad = int(1.5 * rate)
     wave = np.concatenate([ppg[pad:0:-1], ppg, ppg[-2 : -pad - 2 : -1]])
     for _ in range(2):
         # The filter passes no constant, so taking the first value away starts it at rest.
         wave -= wave[0]
-        wave = signal.sosfilt(_band_pass(rate), wave)[::-1]
+        wave = sosfilt(_band_pass(rate), wave)[::-1]
     return wave[pad:-pad]
 
 

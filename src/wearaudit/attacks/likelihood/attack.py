@@ -22,10 +22,8 @@ NEGLIGIBLE = 1e-20  # smaller numbers soon underflow in single precision, which 
 class Likelihood:
     """Scores a sample by how much likelier it is under each person's own habits than under the cohort's."""
 
-    def __init__(self, release: Samples, /, *, seed: int) -> None:
-        self.book = book = find_clues(release)
-        self.people = release.people
-        weights = _rehearse(book, release, seed)
+    def __init__(self, release: Samples, book: Casebook, weights: Floats) -> None:
+        self.book, self.weights, self.people = book, weights, release.people
         self.discriminant = Discriminant(release.values, release.person, release.people, self._numbers)
         self.parts: list[tuple[float, tuple[int, ...], Evidence]] = []
         done: dict[int, Floats] | None = {} if len(release) <= KEPT_ROWS else None
@@ -37,6 +35,9 @@ class Likelihood:
                         book.derive(release.values, view, done), release.person, release.people
                     )
                 self.parts.append((weight * clue.share, view, evidence))
+
+    def refit(self, release: Samples) -> "Likelihood":
+        return Likelihood(release, self.book, self.weights)
 
     def __call__(self, values: Floats) -> Floats:
         total, rows = np.zeros((len(values), self.people), np.float32), np.arange(len(values))
@@ -72,7 +73,8 @@ class Likelihood:
 
 
 def likelihood(release: Samples, *, seed: int) -> Scorer:
-    return Likelihood(release, seed=seed)
+    book = find_clues(release)
+    return Likelihood(release, book, _rehearse(book, release, seed))
 
 
 def telling_pairs(release: Samples) -> list[tuple[str, ...]]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wearaudit.attacks.base import Pairs
-from wearaudit.data.arrays import Floats, Ints, compiled
+from wearaudit.data.arrays import Floats, Ints, compiled, median
 
 BANDWIDTH = 0.35
 MAX_KERNELS = 96
@@ -69,19 +69,13 @@ def _typical_shape(x: Floats, y: Floats, bounds: Ints, dimensions: int) -> tuple
     varied = moments[:2] > 1e-12
     # Where nobody varies, people are either constant or seen only once.
     fallback = 1e-3 if counts.max() > 1 else 0.25
-    xx = _median(moments[0][varied[0]], fallback)
+    xx = median(moments[0][varied[0]], fallback)
     if dimensions == 1:
         return xx, fallback, 0.0
-    yy = _median(moments[1][varied[1]], fallback)
+    yy = median(moments[1][varied[1]], fallback)
     both = moments[:, varied[0] & varied[1] & (counts > 2)]
-    correlation = _median(both[2] / np.sqrt(both[0] * both[1]), 0.0)
+    correlation = median(both[2] / np.sqrt(both[0] * both[1]), 0.0)
     return xx, yy, min(max(correlation, -0.9999), 0.9999) * math.sqrt(xx * yy)
-
-
-def _median(values: Floats, otherwise: float) -> float:
-    """On so few values, NumPy's takes ten times as long."""
-    ordered, count = np.sort(values), len(values)
-    return float(ordered[count // 2] + ordered[(count - 1) // 2]) / 2 if count else otherwise
 
 
 @compiled

@@ -84,7 +84,12 @@ def frequency(values: Floats, person: Ints, people: int) -> Evidence:
     samples = np.bincount(holder, counts)
     cohort = np.bincount(level, counts / samples[holder]) / np.count_nonzero(samples)
     starts = holder.searchsorted(np.arange(people + 1))
-    table = starts, level.astype(np.int32), counts.astype(np.float32), cohort.astype(np.float32)
+    table: tuple[Ints, Ints, Floats, Floats] = (
+        starts,
+        level.astype(np.int32),
+        counts.astype(np.float32),
+        cohort.astype(np.float32),
+    )
 
     def locate(known: Floats) -> Floats:
         found = np.minimum(levels.searchsorted(known), len(levels) - 1)
@@ -128,7 +133,8 @@ class Rhythm:
     def __init__(self, table: Floats, person: Ints, people: int) -> None:
         self.contexts = contexts = int(np.fmax.reduce(table[:, 1], initial=0)) + 1
         counts, sums, squares = np.zeros((contexts, people)), np.zeros((contexts, people)), np.zeros(people)
-        _tally(*np.asarray(table.T, np.float32, order="C"), person, counts, sums, squares)
+        value, context = np.asarray(table.T, np.float32, order="C")
+        _tally(value, context, person, counts, sums, squares)
         samples = counts.sum(axis=0)
         mean = sums.sum(axis=0) / np.maximum(samples, 1)
         sums, squares = sums - counts * mean, np.maximum(squares - samples * mean**2, 0)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from wearaudit.data.arrays import Floats, Ints, compiled
+from wearaudit.data.arrays import Floats, Ints, compiled, median
 
 MIN_ROWS = 20
 MAX_PARTNERS = 4
@@ -26,7 +26,7 @@ def standardiser(column: Floats) -> Formula:
     present = column[~np.isnan(column)]
     if not len(present):
         return _undefined
-    centre = np.median(present)
+    centre = median(present)
     spread = np.mean(np.abs(present - centre)) or 1.0
     return lambda values: np.clip(values - centre, -1e4 * spread, 1e4 * spread) / spread
 
@@ -52,8 +52,8 @@ def _undefined(values: Floats) -> Floats:
 def _interpolate(values: Floats, knots: Floats, scores: Floats) -> Floats:
     """As `np.interp` but in place, and several times faster on values in no order, since it never branches."""
     inner, span = knots[1:-1], min(len(knots) - 1, 1)
-    for i, value in enumerate(values):
-        low = 0
+    for i in range(len(values)):
+        value, low = values[i], 0
         for k in range(len(inner)):
             low += inner[k] <= value
         share = min(max((value - knots[low]) / (knots[low + span] - knots[low]), 0), 1) if span else 0
@@ -166,8 +166,9 @@ def _fit_trend(values: Floats, person: Ints, column: int, partners: tuple[int, .
         return None
     person, kept = person[rows], {k: values[rows, k] for k in partners}
     scales = tuple(standardiser(kept[k]) for k in partners)
+    fifths, ranks = (len(person) - 1) * np.array([0.2, 0.4, 0.6, 0.8]), np.arange(len(person))
     knots = tuple(
-        np.unique(np.quantile(scale(kept[k]), [0.2, 0.4, 0.6, 0.8]))
+        np.unique(np.interp(fifths, ranks, np.sort(scale(kept[k]))))
         for k, scale in zip(partners, scales, strict=True)
     )
     unfitted = Trend(column, partners, bool(logged), scales, knots, np.empty(0))
@@ -179,7 +180,7 @@ def _fit_trend(values: Floats, person: Ints, column: int, partners: tuple[int, .
         products = (centred * weights) @ centred.T
         slopes = np.linalg.solve(products[:-1, :-1] + 1e-2 * np.eye(len(products) - 1), products[:-1, -1])
         errors = np.abs(centred[-1] - slopes @ centred[:-1])
-        weights = 1 / (1 + (errors / (3 * max(np.median(errors), 0.1 * errors.mean()) or 1.0)) ** 2)
+        weights = 1 / (1 + (errors / (3 * max(median(errors), 0.1 * errors.mean()) or 1.0)) ** 2)
     return Trend(column, partners, bool(logged), scales, knots, slopes)
 
 

@@ -13,6 +13,7 @@ from wearaudit.attacks.registry import ATTACKS
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.results import Leak
 from wearaudit.data.samples import Split, Track
+from wearaudit.parallel import step
 from wearaudit.risk.estimates import estimate
 from wearaudit.risk.linking import link, sample_people
 from wearaudit.samples.columns import SENSORS, group_columns
@@ -38,7 +39,10 @@ def find_leaks(track: Track, ledger: Ledger) -> list[Leak]:
     attack = ATTACKS[lead_attack(track, options)].fit
     tasks: dict[tuple[str, Suspect], partial[Leak]] = {}
     for name in whole_splits(track, options)[: 2 if track.kind == "episodes" else 1]:
-        with suppress(NotApplicableError):  # `other-days` has said so
+        with (
+            step("Choosing columns to try", ledger.progress),
+            suppress(NotApplicableError),
+        ):  # `other-days` has said so
             split = small_enough(
                 divide(track, name, options.seed, sessions=options.sessions)[0], options.seed
             )
