@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats import names, registry, unread_formats
+from wearaudit.formats import names, outside, registry, unread_formats
 from wearaudit.formats.codebook import applying
 from wearaudit.formats.fates import OriginalTable
 from wearaudit.formats.found import FoundData, Hints
@@ -22,44 +22,65 @@ from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import measures
 
+_NO_ROWS = "{n} file(s) with no table or no rows."
 _TABLES = ", ".join(known.name for known in general.FORMATS)
 _OTHERS = ", ".join(sorted(known.name for known in registry.READERS))
 
 
 def gather(entries: Sequence[FileEntry], given: Sequence[Path], found: FoundData) -> None:
-    rest, log, named = list(entries), found.log, set(given)
+    """Offer each file to the user's formats, then to the readers, and last try it as a general table."""
+    rest = []
+    for entry in entries:
+        if not outside.format_of(entry, found.hints.formats):
+            rest.append(entry)
+        elif not _read_tables(entry, found):
+            found.log.lose(_NO_ROWS, where=[str(entry)])
     for reader in registry.READERS:
         rest = reader.find(rest, found)
     rest = unread_formats.find(rest, found)
-    for entry in sorted(rest, key=lambda entry: entry.path):
-        if entry.path not in named and _is_paperwork(entry):
-            found.aside.paperwork.append(entry)
-        elif general.format_of(entry.path):
-            if _read_tables(entry, found):
-                continue
-            if files.is_paperwork(entry.path.name):
-                found.aside.paperwork.append(entry)
-            else:
-                log.lose("{n} file(s) with no table or no rows.", where=[str(entry)])
-        elif entry.path in named:
-            cause = "is in no format that is read" if entry.size() else "is empty"
-            raise InputError(f"{entry} {cause}. Give a table as one of: {_TABLES}; or files from: {_OTHERS}.")
-        elif entry.path.is_file() and not entry.size():
-            log.lose("{n} empty file(s).", where=[str(entry)])
-        else:
-            log.lose("{n} file(s) in a format that is not read.", where=[str(entry)])
+    named = set(given)
+    for entry in sorted(rest, key=lambda entry: entry.path.parts):
+        _sort_file(entry, found, is_named=entry.path in named)
     if not found.sheets and not found.tracks:
-        left = sorted((n for n in log.notes() if n.kind == "left out" and n.where), key=lambda n: not n.lost)
-        causes = "".join(f" Left out: {note.text} ({note.where[0]})" for note in left[:3])
-        raise InputError(
-            f"{', '.join(map(str, given[:5]))}: found no table with data rows and no signals.{causes} Give a "
-            f"table with a header row, as one of: {_TABLES}; or files from: {_OTHERS}."
-        )
+        raise _nothing_found(given, found.log)
+
+
+def _sort_file(entry: FileEntry, found: FoundData, *, is_named: bool) -> None:
+    """Read a file that no reader took, or else set it aside. `is_named`: the user gave its very path."""
+    if not is_named and _is_paperwork(entry):
+        found.aside.paperwork.append(entry)
+    elif general.format_of(entry.path):
+        if _read_tables(entry, found):
+            return
+        if files.is_paperwork(entry.path.name):
+            found.aside.paperwork.append(entry)
+        else:
+            found.log.lose(_NO_ROWS, where=[str(entry)])
+    elif is_named:
+        cause = "is in no format that is read" if entry.size() else "is empty"
+        raise InputError(f"{entry} {cause}. Give a table as one of: {_TABLES}; or files from: {_OTHERS}.")
+    elif entry.path.is_file() and not entry.size():
+        found.log.lose("{n} empty file(s).", where=[str(entry)])
+    else:
+        found.log.lose("{n} file(s) in a format that is not read.", where=[str(entry)])
+
+
+def _nothing_found(given: Sequence[Path], log: Log) -> InputError:
+    left_out = [note for note in log.notes() if note.kind == "left out" and note.where]
+    left_out.sort(key=lambda note: not note.lost)
+    causes = "".join(f" Left out: {note.text} ({note.where[0]})" for note in left_out[:3])
+    return InputError(
+        f"{', '.join(map(str, given[:5]))}: found no table with data rows and no signals.{causes} Give a "
+        f"table with a header row, as one of: {_TABLES}; or files from: {_OTHERS}."
+    )
 
 
 def adapt(sheet: Sheet, hints: Hints, log: Log) -> list[Sheet]:
     """A general table as the sheets that it stands for."""
     where = str(sheet.source)
+    log.lose("{n} comment(s) on a workbook's records.", n=len(sheet.comments), where=[where])
+    for kind, value in rules.in_text("\n".join(sheet.comments)):
+        log.finds.add(kind, finds.TEXT + "comment", [value], [where])
     fields.in_titles(sheet.titles, where, log)
     for kind, value in rules.in_text(sheet.source.tab or ""):
         log.finds.add(kind, finds.PATH, [value], [where])
@@ -113,7 +134,11 @@ def _read_tables(entry: FileEntry, found: FoundData) -> bool:
 
 
 def _sheets(entry: FileEntry, hints: Hints, log: Log) -> list[Sheet]:
-    return [new for sheet in general.read_sheets(entry, hints.is_label) for new in adapt(sheet, hints, log)]
+    if users_format := outside.format_of(entry, hints.formats):
+        written = outside.read_sheets(users_format, entry)
+    else:
+        written = general.read_sheets(entry, hints.is_label)
+    return [adapted for sheet in written for adapted in adapt(sheet, hints, log)]
 
 
 def _sheet(entry: FileEntry, hints: Hints, number: int) -> Sheet:

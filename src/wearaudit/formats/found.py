@@ -11,6 +11,7 @@ from wearaudit.formats import names
 from wearaudit.formats.aside import Aside
 from wearaudit.formats.codebook.book import Codebook
 from wearaudit.formats.notes import Log
+from wearaudit.formats.outside import Format
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
@@ -23,13 +24,14 @@ _DEFAULT_NAME = re.compile(r"(takeout-\d{8}T\d{6}Z)(-\d+)*|(export|MyFitbitData)
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user said: the columns of the person and the time, the order of dates, the zone, the codebook."""
+    """What the user said. `person` and `time` name columns, and `order` is that of day, month and year."""
 
     person: str | None = None
     time: str | None = None
     order: str | None = None
     zone: str | None = None
     codebook: Codebook = field(default_factory=Codebook)
+    formats: tuple[Format, ...] = ()
 
     def is_label(self, name: str) -> bool:
         stated = filter(None, [self.person, *(self.person or "").split(","), self.time])

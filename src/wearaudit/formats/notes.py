@@ -52,6 +52,21 @@ class Log:
         """Note that something which may hold participants' data is unseen. `where` begins with a file's path."""
         self.add("left out", text, n=n, columns=columns, where=where, lost=True)
 
+    def unread(self, what: str, fields: Iterable[str], where: str) -> None:
+        """Note the fields of a `what` file that its reader does not know. They may hold anything."""
+        unknown = list(fields)
+        self.lose(
+            f"{what} fields that are not read: {{columns}}.", n=len(unknown), columns=unknown, where=[where]
+        )
+
+    def details(self, what: str, fields: Iterable[str], where: str) -> None:
+        """Note the vendor's own fields that only add detail to records that are audited."""
+        known = list(fields)
+        text = (
+            f"{what} fields that only add detail to audited records, and are not audited apart: {{columns}}."
+        )
+        self.add("left out", text, n=len(known), columns=known, where=[where])
+
     def harmless(self, text: str, path: Path) -> None:
         """Note a file that was shown to say nothing about a person."""
         self.add("left out", text, where=[str(path)])

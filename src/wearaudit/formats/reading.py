@@ -7,13 +7,14 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.study import Study, Table
-from wearaudit.formats import accounting, aside, clock, contents, names
+from wearaudit.formats import accounting, aside, clock, contents, names, outside
 from wearaudit.formats.codebook import applying
 from wearaudit.formats.codebook.book import Codebook
 from wearaudit.formats.codebook.reading import read_codebook
 from wearaudit.formats.found import FoundData, Hints
 from wearaudit.formats.identifiers import fields, masking, personal, prose
 from wearaudit.formats.notes import Log
+from wearaudit.formats.outside import Format
 from wearaudit.formats.persons import owners, person_pattern
 from wearaudit.formats.persons.manifest import Manifest, read_manifest
 from wearaudit.formats.selection import select_columns
@@ -38,6 +39,7 @@ def read(
     manifest: Path | str | None = None,
     timezone: str | None = None,
     codebook: Path | str | None = None,
+    formats: Sequence[Format] = (),
 ) -> Study:
     """Read the tables and signals in these files, folders and zips as one study.
 
@@ -46,6 +48,7 @@ def read(
     table of `path`, `person` and perhaps `session`. Each is needed only where an `InputError` asks for it.
     `timezone` is the wearers' zone, such as `Europe/Oslo`, for exports and recordings in UTC that state none.
     `codebook` is a table that says what each column is, or a REDCap data dictionary.
+    `formats` are your own kinds of file, which are tried before wearaudit's.
     The study's notes say what was chosen, repaired and left out. Signals stay on disk until they are loaded.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
@@ -58,7 +61,14 @@ def read(
     if pattern:
         person_pattern.compile_pattern(pattern)
     log, root = Log(), files.common_folder(given)
-    hints = Hints(None if pattern else person, time, order, clock.check_zone(timezone), _codebook(codebook))
+    hints = Hints(
+        person=None if pattern else person,
+        time=time,
+        order=order,
+        zone=clock.check_zone(timezone),
+        codebook=_codebook(codebook),
+        formats=outside.checked(formats),
+    )
     found = FoundData(root, hints, log)
     entries = _data_files(given, Path(manifest) if manifest else None, found)
     hints = found.hints = replace(hints, codebook=hints.codebook.for_files([entry.path for entry in entries]))
@@ -131,6 +141,23 @@ def read_frame(
     recordings = to_recordings(_on_the_clock(tracks, hints.zone, log), log)
     study = _with_attributes(Study(tables, recordings=recordings), undated, [], hints, log)
     return _finish(study, columns, [str(sheet.source)], Path(), hints, log)
+
+
+def check_format(file_format: Format, sample: Path | str) -> Study:
+    """Check your format on a sample file, and return the study that it gives.
+
+    An `InputError` says if the format does not recognise the file, if a part of what it returns is not audited,
+    or if its signals cannot be loaded again.
+    """
+    (file_format,) = outside.checked([file_format])
+    if not file_format.recognises(FileEntry(Path(sample))):
+        raise InputError(f"The format {file_format.name!r} does not recognise {sample}.")
+    study = read([Path(sample)], formats=[file_format])
+    if unseen := [note.text for note in study.notes if note.lost]:
+        raise InputError(f"Part of {sample} is not audited: {' '.join(unseen)}")
+    if any(set(recording.load()) != set(recording.channels) for recording in study.recordings):
+        raise InputError(f"The format {file_format.name!r} gives other signals when {sample} is read again.")
+    return study
 
 
 def _codebook(path: Path | str | None) -> Codebook:

@@ -128,3 +128,15 @@ def test_public_data_lose_no_column_or_value(public, name):
     study = read([public / name])
     assert {found.kind for found in study.identifiers} <= {"time code"}
     assert not [note for note in study.notes if note.lost or "missing" in note.text]
+
+
+@pytest.mark.parametrize("suffix", ["a", "xq", " b", "m"])
+def test_a_code_that_ends_in_letters_is_no_amount(study, suffix):
+    rows = (
+        f"p{p},2024-01-{day},{day * p},{4001 + 37 * p}{suffix},{60 + p}kg\n"
+        for p in range(8)
+        for day in (13, 14)
+    )
+    found = study("id,date,steps,locker,load\n" + "".join(rows))
+    assert [identifier.field for identifier in found.identifiers] == ["locker"]
+    assert found.columns == ["steps", "load"]

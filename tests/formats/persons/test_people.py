@@ -248,3 +248,18 @@ def test_a_file_for_each_day(study):
         f"steps_2024-01-{d}.csv": f"id,date,steps\n1,2024-01-{d},5\n2,2024-01-{d},6\n" for d in (14, 15)
     }
     assert study(contents).people == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    ["1503960366 1624580081 2022484408 4020332650 6962181067 8877689391", "xkqz a7f2 9bcd QW3E mmnp 4417"],
+)
+def test_a_serial_beside_odd_ids_is_asked_about_and_splits_nobody(study, ids):
+    kinds = [(person, measure) for person in ids.split() for measure in ("steps", "mood")]
+    tables = {
+        f"{person}_{10_007 + 7_013 * serial}_{measure}.csv": f"date,{measure}\n2024-01-13,1\n2024-01-14,2\n"
+        for serial, (person, measure) in enumerate(kinds)
+    }
+    with pytest.raises(InputError, match=r"--person '\{person\}_\{session\}'"):
+        study(tables)
+    assert study(tables, person="{person}_{session}").people == sorted(ids.split())

@@ -80,7 +80,7 @@ def test_qualtrics(rows, third_row):
     ids = ",".join(f'"{{""ImportId"":""{key}""}}"' for key in ("date", "QID1_TEXT", "QID2")) + "\n"
     text = 'RecordedDate,Q1,Q2\nRecorded Date,Participant ID,"How rested,\nfrom 1 to 5?"\n' + ids * third_row
     found = rows(text + "2024-01-30 08:00:00,a,4\n2024-01-31 08:10:00,a,2\n2024-01-31 09:30:00,b,5\n")
-    assert [(person, time[:10], answer) for person, time, answer in found] == [
+    assert [(person, time[:10], answer) for person, time, answer, _hour in found] == [
         ("a", "2024-01-30", 4),
         ("a", "2024-01-31", 2),
         ("b", "2024-01-31", 5),

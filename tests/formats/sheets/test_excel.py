@@ -1,3 +1,5 @@
+import struct
+import zipfile
 from datetime import date, datetime, time
 
 import pytest
@@ -51,3 +53,68 @@ def test_a_stray_cell_far_away_is_refused_before_it_fills_memory(tmp_path):
         tab.write("XFD1048576", "x")
     with pytest.raises(InputError, match="XFD1048576"):
         read([tmp_path / "a.xlsx"])
+
+
+def commented(path, cell, text):
+    with xlsxwriter.Workbook(path) as book:
+        tab = book.add_worksheet()
+        for i, row in enumerate(
+            [["id", "date", "steps"], ["ZQ101", "2024-01-13", 1], ["ZQ102", "2024-01-13", 2]]
+        ):
+            tab.write_row(i, 0, row)
+        tab.write_comment(cell, text)
+    return read([path])
+
+
+def test_comments_are_searched_and_those_on_records_are_unseen(tmp_path, marked, lost):
+    found = commented(tmp_path / "a.xlsx", "C2", "Write to her at testy@example.org")
+    assert list(marked(found, "testy@example.org").values()) == ["e-mail address"]
+    assert lost(commented(tmp_path / "b.xlsx", "C3", "In hospital that day"))
+    assert not lost(commented(tmp_path / "c.xlsx", "C1", "As the tracker counted them"))
+
+
+def binary_workbook(path, grid, last_row=None):
+    """The least that MS-XLSB requires of a workbook with one sheet."""
+
+    def record(kind, payload=b""):
+        number = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
+        return bytes([*number, len(payload)]) + payload
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    cells = b""
+    for i, row in enumerate(grid):
+        cells += record(0, struct.pack("<I", i) + bytes(13))
+        for j, cell in enumerate(row):
+            where = struct.pack("<II", j, 0)
+            cells += (
+                record(6, where + text(cell))
+                if isinstance(cell, str)
+                else record(5, where + struct.pack("<d", cell))
+            )
+    extent = struct.pack("<4I", 0, last_row or len(grid) - 1, 0, 16_383 if last_row else len(grid[0]) - 1)
+    sheet = record(0x9C, struct.pack("<II", 0, 1) + text("rId1") + text("Days"))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("xl/workbook.bin", record(0x83) + record(0x8F) + sheet + record(0x90) + record(0x84))
+        archive.writestr(
+            "xl/_rels/workbook.bin.rels",
+            '<Relationships><Relationship Id="rId1" Target="worksheets/sheet1.bin" '
+            'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet"/></Relationships>',
+        )
+        archive.writestr(
+            "xl/worksheets/sheet1.bin",
+            record(0x81) + record(0x94, extent) + record(0x91) + cells + record(0x92) + record(0x82),
+        )
+    return path
+
+
+def test_a_binary_workbook_is_read_and_held_to_the_limit(tmp_path, lost):
+    grid = [["id", "date", "steps", "ratio"], ["007", 45_322, 1_200, 1.234]]
+    path = binary_workbook(tmp_path / "a.xlsb", grid)
+    assert read([path]).tables[0].frame.rows() == [("007", datetime(2024, 1, 31), 1_200, 1.234)]
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("xl/comments1.bin", b"")
+    assert lost(read([path]))
+    with pytest.raises(InputError, match="row 1048576 and column 16384"):
+        read([binary_workbook(tmp_path / "b.xlsb", grid, last_row=1_048_575)])

@@ -47,7 +47,7 @@ def test_an_hour_repeated_at_a_clock_change(rows):
 
 def test_a_questionnaire_keeps_all_its_answers(rows):
     text = "id,time,answer\na,2024-01-01 20:01,yes\na,2024-01-01 20:01,often\na,2024-01-02 20:05,no\n"
-    assert rows(text) == [("a", "2024-01-01", "often | yes"), ("a", "2024-01-02", "no")]
+    assert [row[:3] for row in rows(text)] == [("a", "2024-01-01", "often | yes"), ("a", "2024-01-02", "no")]
 
 
 def test_rows_that_cannot_be_one_record_are_refused(study):

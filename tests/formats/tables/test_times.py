@@ -31,7 +31,7 @@ def table(*times, name="date"):
     ],
 )
 def test_spellings(rows, times):
-    assert rows(table(*times)) == [("a", "2024-01-05", 0), ("a", "2024-01-31", 1)]
+    assert [row[:3] for row in rows(table(*times))] == [("a", "2024-01-05", 0), ("a", "2024-01-31", 1)]
 
 
 @given(

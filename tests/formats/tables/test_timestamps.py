@@ -79,3 +79,24 @@ def test_melidos_as_published(public):
 def test_a_start_time_beside_a_date_is_a_measure(rows):
     text = "id,date,start_time,minutes\na,2024-01-10,22:30,400\na,2024-01-11,23:00,410\n"
     assert rows(text) == [("a", "2024-01-10", 400, 22.5), ("a", "2024-01-11", 410, 23)]
+
+
+def diary(measure, clock):
+    rows = (f"{p},2024-01-{day} {clock(i)},{day}\n" for i, p in enumerate("ab") for day in range(13, 19))
+    return f"id,timestamp,{measure}\n" + "".join(rows)
+
+
+def test_a_daily_rows_time_of_day_is_audited(study):
+    (table,) = study(diary("mood", lambda person: f"0{7 + person}:30")).tables
+    assert table.step == 86_400
+    assert table.frame["timestamp_hour"].to_list() == [7.5] * 6 + [8.5] * 6
+
+
+def test_one_time_of_day_for_all_rows_is_no_measure(study):
+    assert study(diary("mood", lambda person: "23:59:59")).columns == ["mood"]
+
+
+def test_each_kind_of_table_keeps_its_own_times_of_day(study):
+    tables = {"a.csv": diary("mood", lambda p: f"0{7 + p}:30"), "b.csv": diary("pain", lambda p: f"2{p}:00")}
+    frame = study(tables).tables[0].frame
+    assert frame.select("timestamp_hour", "timestamp_hour_2").row(0) == (7.5, 20)

@@ -5,6 +5,7 @@ actfast is not used, since it passes over the 16-bit records that newer devices 
 
 import json
 import struct
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -24,7 +25,11 @@ from wearaudit.formats.storage.text import decode
 _LogRecords = dict[int, list[tuple[int, bytes]]]
 # A separator, the type, the second and the payload's length. The payload and a checksum follow.
 _RECORD = struct.Struct("<BBIH")
-_SEPARATOR, _PACKED, _METADATA, _ACTIVITY = 0x1E, 0x00, 0x06, 0x1A
+_SEPARATOR = 0x1E
+_PACKED, _LUX, _METADATA, _ACTIVITY = 0x00, 0x05, 0x06, 0x1A
+# The battery, events, the wear sensor, faults, parameters and a schema; and counts, which follow from the rest.
+_HARMLESS = {0x02, 0x03, 0x07, 0x0D, 0x13, 0x14, 0x15, 0x18, 0x09, 0x0C, 0x0F, 0x10}
+_UNREAD = {0x04: "heart rate", 0x0B: "heart rate", 0x0E: "heart rate", 0x19: "IMU sensors"}
 
 
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
@@ -51,13 +56,17 @@ def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
         if value != "0":
             name = "Subject Name" if name == "SubjectName" else name
             fields.in_field(name, value, str(entry), log)
+    others = records.keys() - {_PACKED, _LUX, _METADATA, _ACTIVITY} - _HARMLESS
+    log.unread("ActiGraph", {_UNREAD.get(kind, f"record type {kind}") for kind in others}, str(entry))
     signals = _acceleration(records, header, entry)
+    if signals and (light := _light(records[_LUX])):
+        signals["light"] = light
     return decoded.Decoded(signals, header.get("Serial Number", ""), decoded.traits(header))
 
 
 def _records(data: bytes) -> tuple[_LogRecords, bool]:
-    """The second and payload of the records that matter, by type, and whether any is damaged."""
-    found: _LogRecords = {_PACKED: [], _METADATA: [], _ACTIVITY: []}
+    """The second and payload of the records, by type, and whether any is damaged."""
+    found: _LogRecords = defaultdict(list)
     # With this, the XOR of any stretch takes two look-ups. That of a whole record is 0xFF.
     running = np.bitwise_xor.accumulate(np.frombuffer(b"\0" + data, np.uint8)).data
     at, damaged = 0, False
@@ -68,8 +77,8 @@ def _records(data: bytes) -> tuple[_LogRecords, bool]:
         if end > len(data) or running[end] ^ running[start] != 0xFF:
             at, damaged = start + 1, True
             continue
-        # A record of one byte marks a connection by USB.
-        if kind in found and size > 1:
+        # An activity record of one byte marks a connection by USB.
+        if size > 1 or kind not in (_PACKED, _ACTIVITY):
             found[kind].append((second, data[start + _RECORD.size : end - 1]))
         at = end
     return found, damaged or bool(data[at:].strip(b"\0"))
@@ -90,6 +99,13 @@ def _acceleration(records: _LogRecords, header: dict[str, str], entry: FileEntry
     time = (np.array([second for second, _ in whole], float)[:, None] + np.arange(rate) / rate).ravel()
     signal = grid.follow(time, counts / np.float32(scale), "g")
     return {"acc": signal} if signal else {}
+
+
+def _light(records: list[tuple[int, bytes]]) -> Signal | None:
+    """One reading a second, in the sensor's units."""
+    seconds = np.array([second for second, _ in records], float)
+    readings = np.array([int.from_bytes(payload[:2], "little") for _, payload in records], np.float32)
+    return grid.follow(seconds, readings, "")
 
 
 def _unpack(data: NDArray[np.uint8], rate: int) -> NDArray[np.int16]:

@@ -85,7 +85,7 @@ def _decode(order: str | None, entry: FileEntry, log: Log) -> decoded.Decoded:
         for key in file.cells.places
         if (axis := channels.axis_of(key)) and axis[0] in ("", "acc")
     }
-    file.cells.others([*file.used, *axes.values()])
+    file.cells.leave_others("ActiGraph", [*file.used, *axes.values()], details=("vm", "vectormagnitude"))
     if len(axes) != 3:
         raise InputError(f"{entry} lacks the columns Accelerometer X, Y and Z. Export it again as raw CSV.")
     values = np.column_stack([file.cells.numbers(axes[axis]).to_numpy() for axis in "xyz"]).astype(np.float32)

@@ -3,6 +3,7 @@
 Folders go by date before participant, so the person comes from the files' content.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ from wearaudit.formats.tables import known
 Enrolled = tuple[str, ...]
 _ID = "participantfullid"
 _BOOKKEEPING = ("timestampunix", "timestampiso", _ID, "missingvaluereason")
+_SETTING = re.compile("version|model|firmware|algo|sensor|mode|^os|^app|platform")
 _NAMES = {
     "prvrmssdms": "hrv",
     "respiratoryratebrpm": "breathing_rate",
@@ -71,6 +73,7 @@ def _read_avro(entry: FileEntry, wearers: dict[Enrolled, _Participant], found: F
     for number, session in enumerate(embraceplus_avro.read(entry)):
         fields.in_field("deviceSn", session.serial, str(entry), found.log, "device serial")
         fields.in_field("participantID", session.enrolled[-1], str(entry), found.log, "subject field")
+        found.log.unread("EmbracePlus", session.unread, str(entry))
         signals = list(session.signals.values())
         beats = ["ibi"] * bool(embraceplus_avro.intervals(session.peaks, signals))
         track = SignalTrack(
@@ -113,7 +116,8 @@ def _read_metadata(entry: FileEntry, wearers: dict[Enrolled, _Participant], foun
     since = np.nan_to_num(cells.times(time)) if time else np.zeros(sheet.frame.height)
     own = files.stem(entry.path.name).removesuffix("_metadata")
     ids = cells.text(_ID).fill_null(own) if _ID in cells else [own] * len(since)
-    cells.others([*_BOOKKEEPING, "timezonelocation", "timeoffset"])
+    settings = [key for key in cells.places if _SETTING.search(key)]
+    cells.leave_others("EmbracePlus", [*_BOOKKEEPING, "timezonelocation", "timeoffset"], settings)
     for full_id, instant, zone in zip(ids, since, cells.text("timezonelocation").fill_null(""), strict=True):
         wearers[_enrolled(full_id)].zones.append((int(instant), zone))
 

@@ -31,7 +31,10 @@ _BEAT = (0.25, 2.5)
 
 @dataclass(frozen=True)
 class Session:
-    """`enrolled` is the study, site and participant. `peaks` and `tags` are in seconds since 1970, in UTC."""
+    """`enrolled` is the study, site and participant. `peaks` and `tags` are in seconds since 1970, in UTC.
+
+    `unread` are the streams that hold samples and are not known.
+    """
 
     enrolled: tuple[str, str, str]
     serial: str
@@ -39,6 +42,7 @@ class Session:
     signals: dict[str, Signal]
     peaks: np.ndarray
     tags: tuple[float, ...]
+    unread: tuple[str, ...]
 
 
 def read(entry: FileEntry) -> list[Session]:
@@ -124,4 +128,13 @@ def _session(record: Any) -> Session:
         signals,
         np.array((raw.get("systolicPeaks") or {}).get("peaksTimeNanos", []), np.int64) / 1e9,
         tuple(tag / 1e6 for tag in (raw.get("tags") or {}).get("tagsTimeMicros", [])),
+        tuple(
+            key for key in raw if key not in (*_STREAMS, "systolicPeaks", "tags") and _has_samples(raw[key])
+        ),
     )
+
+
+def _has_samples(stream: object) -> bool:
+    if isinstance(stream, dict):
+        return any(isinstance(field, list) and field for field in stream.values())
+    return bool(stream)

@@ -32,6 +32,7 @@ _TAGS = {
 }  # fmt: skip
 _CHANNELS = {"heart_rate": "hr", "skin_temperature": "temp"}
 _INTERVAL, _LIGHTS, _AXES = 14, (80, 81, 82, 83), (84, 85, 86)
+_LIGHT_CURRENTS = (88, 89, 90, 91, 92)  # how the device drives its lights
 _SENSOR_RATE = 51.2
 _KIND = re.compile(r"CsvData_[a-z_]+?(?=_EV-|$)", re.IGNORECASE)
 
@@ -50,6 +51,7 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
                 decoded.add(entry, _decode, found, place)
             if _AGGREGATES in kinds:
                 _add_minutes(rows.filter(stream=_AGGREGATES), SheetSource(entry.path, place=place), found)
+            found.log.unread("Everion", _unread_tags(rows), str(entry))
             if kinds == {_EVENTS}:
                 found.log.harmless("{n} Everion log(s) of the device's own state.", entry.path)
             if kinds - {_SIGNALS, _FEATURES, _SENSORS, _AGGREGATES, _EVENTS}:
@@ -68,7 +70,7 @@ def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
             sheet = replace(sheet, frame=sheet.frame.with_columns(first))
     cells = known.KnownColumns(sheet, log, "time")
     columns = {"stream": "streamtype", "tag": "tag", "count": "count", "value": "values"}
-    cells.others(["time", *columns.values()])
+    cells.leave_others("Everion", ["time", *columns.values()])
     frame = pl.DataFrame(
         {"time": cells.seconds, **{name: cells.numbers(key) for name, key in columns.items()}}
     )
@@ -80,6 +82,15 @@ def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
     return frame.sort("time", "count", "value").unique(
         ["stream", "tag", "time", "count"], keep="last", maintain_order=True
     )
+
+
+def _unread_tags(rows: pl.DataFrame) -> list[str]:
+    """The streams of signals and aggregates are read whole, but those of features and sensors by known tags."""
+    known_tags = {_FEATURES: [_INTERVAL], _SENSORS: [*_LIGHTS, *_AXES, *_LIGHT_CURRENTS]}
+    present = rows.select("stream", "tag").unique().rows()
+    return [
+        f"tag {tag:g}" for stream, tag in present if stream in known_tags and tag not in known_tags[stream]
+    ]
 
 
 def _by_tag(rows: pl.DataFrame) -> dict[float, pl.DataFrame]:

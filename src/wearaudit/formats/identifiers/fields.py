@@ -40,6 +40,11 @@ def in_field(name: str, value: object, where: str, log: Log, kind: IdentifierKin
         log.finds.add(each, finds.HEADER + name.strip(), [part], [where])
 
 
+def is_identifier(name: str, value: object) -> bool:
+    """Whether `in_field` reports this field by its name or its form."""
+    return _is_label(name) or bool(rules.in_text(clean(value)))
+
+
 def in_titles(rows: Iterable[Sequence[str]], where: str, log: Log) -> None:
     """Search the rows above a table, where a label and its value share a cell or lie side by side."""
     for row in rows:

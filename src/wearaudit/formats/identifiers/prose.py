@@ -84,7 +84,7 @@ def _lines(entry: FileEntry) -> list[str] | None:
         if entry.size() > _LARGEST or suffix in (".pdf", ".doc"):
             return None
         if general.is_workbook(entry.path):
-            return ["\t".join(row) for _, grid in excel.grids(entry) for row in grid]
+            return excel.lines(entry)
         parts = [m for m in members(entry) if m.path.parent.name == "word"] if suffix == ".docx" else [entry]
         text = "\n".join(map(delimited.text_of, parts))
     except InputError:

@@ -42,7 +42,9 @@ def is_quantity(name: str, source: SourceColumn, size: float = 0) -> bool:
     [True, True, False, False]
     """
     stated = source.stated
-    if source.unit or stated.unit or stated.labels or stated.limits or source.time_format:
+    # One letter after a number, as in 4711m, may as well end a code.
+    has_unit = len(source.unit) > 1 or source.unit == "%"
+    if has_unit or stated.unit or stated.labels or stated.limits or source.time_format:
         return True
     if is_called_code(name) or (size >= _HUGE and not _MAY_BE_HUGE.search(name)):
         return False

@@ -5,7 +5,7 @@ may, since one person does not have two records of one thing at once.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -61,6 +61,8 @@ def find_people(places: Sequence[DataPath], root: Path, *, tables: bool = False)
         raise _two_ways(root, path, sorted(words[path], key=lambda word: -word.rank)[:2])
     if chosen and not concurrent:
         _check_root(chosen, root)
+    if tables:
+        _check_serials(places, chosen, root)
     _check_suffixes(places, chosen, root)
     _check_namesakes(places, chosen, names, root)
     return chosen
@@ -195,6 +197,22 @@ def _check_root(chosen: Reading, root: Path) -> None:
             f"{root} may be one person's folder, or hold people such as {word.text!r}. If it holds people, give "
             f"--person '{suggest_pattern(path, [word])}'; if it is one person's, give the folder that holds them all."
         )
+
+
+def _check_serials(places: Sequence[DataPath], chosen: Reading, root: Path) -> None:
+    """Ask about "xkqz_48213_steps" and "xkqz_90417_mood", whose numbers may count files and not people."""
+    ids = _ids(chosen)
+    paths_of_id = Counter(ids.values())
+    sharing = defaultdict(list)
+    for place in places:
+        if (word := chosen.get(place.path)) and paths_of_id[ids[place.path]] == 1:
+            for other in layout_words.beside(place.path, word, place.ignored):
+                sharing[other].append(place)
+    for other, some in sorted(sharing.items()):
+        is_rare = 1 < len({place.path for place in some}) <= len(chosen) / _MANY
+        if is_rare and not _clash(some, {place.path: other for place in some}, ids.__getitem__):
+            word = chosen[some[0].path]
+            raise _two_ways(root, some[0].path, [word, PathWord(other, word.level, 0, PLAIN)])
 
 
 def _check_suffixes(places: Sequence[DataPath], chosen: Reading, root: Path) -> None:

@@ -112,6 +112,12 @@ def undated(path: Names, ignored: Collection[str]) -> Names:
     )
 
 
+def beside(path: Names, word: PathWord, ignored: Collection[str]) -> set[str]:
+    """The other words of the name that holds `word`, less those for times, occasions, groups and contents."""
+    (name,) = undated((path[word.level].replace(word.text, " ", 1),), ignored)
+    return set(TOKEN.findall(_blank(name, _OCCASION, _GROUP)))
+
+
 def groups(path: Names) -> tuple[str, ...]:
     """The sites, cohorts and arms that a path names."""
     return tuple(names.key(match[0]) for name in path for match in _GROUP.finditer(name))

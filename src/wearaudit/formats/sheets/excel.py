@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,44 +14,63 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.formats.sheets import comments
 from wearaudit.formats.sheets.header import ROWS, check_headless, find_header
 from wearaudit.formats.sheets.sheet import Sheet, SheetSource, positional
 from wearaudit.formats.storage import limits
-from wearaudit.formats.storage.entries import FileEntry
+from wearaudit.formats.storage.entries import HEAD, FileEntry
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+# In .xlsb, the record BrtWsDim and its length. The first and last row and column follow.
+_BINARY_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
 
 
 def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
-    with _opened(entry) as book:
-        sheets = [_sheet(entry.path, book, tab, is_label) for tab in book.sheet_names]
-        others = [
-            tab
-            for tab, sheet in zip(book.sheet_names, sheets, strict=True)
-            if sheet is None or not sheet.frame.height
-        ]
-        remarks = tuple("\t".join(row) for tab in others for row in _grid(_text(entry.path, book, tab)))
-    tables = [sheet for sheet in sheets if sheet is not None and sheet.frame.height]
-    return [replace(tables[0], remarks=remarks), *tables[1:]] if tables else []
+    """The workbook's tables. The first of them carries its comments and the text of its other sheets."""
+    tables, remarks = [], []
+    with _opened(entry) as (book, commented):
+        for tab in book.sheet_names:
+            sheet = _sheet(entry.path, book, tab, is_label)
+            if sheet is not None and sheet.frame.height:
+                tables.append(sheet)
+            else:
+                remarks += ["\t".join(row) for row in _grid(_text(entry.path, book, tab))]
+    if not tables:
+        return []
+    first_record = min(table.source.first_line for table in tables)
+    on_records = []
+    for comment in commented:
+        if comment.row is None or comment.row >= first_record:
+            on_records.append(comment.text)
+        else:
+            remarks += comment.text.splitlines()
+    return [replace(tables[0], remarks=tuple(remarks), comments=tuple(on_records)), *tables[1:]]
 
 
 def grids(entry: FileEntry) -> list[tuple[str, list[list[str]]]]:
     """Each sheet's name and all its cells as text, for a workbook that holds no records."""
-    with _opened(entry) as book:
+    with _opened(entry) as (book, _):
         return [(tab, _grid(_text(entry.path, book, tab))) for tab in book.sheet_names]
 
 
+def lines(entry: FileEntry) -> list[str]:
+    """All of a workbook's text, with its comments, to be searched."""
+    with _opened(entry) as (book, commented):
+        rows = [row for tab in book.sheet_names for row in _grid(_text(entry.path, book, tab))]
+    return [*map("\t".join, rows), *(line for comment in commented for line in comment.text.splitlines())]
+
+
 @contextmanager
-def _opened(entry: FileEntry) -> Iterator["ExcelReader"]:
+def _opened(entry: FileEntry) -> Iterator[tuple["ExcelReader", list[comments.Comment]]]:
     import fastexcel
 
     path, data = entry.path, entry.read()
     try:
         _check_size(path, data)
-        yield fastexcel.read_excel(data)
+        yield fastexcel.read_excel(data), comments.find(data)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(
             f"{path} is damaged, locked with a password or not an Excel workbook. Save it again as .xlsx."
@@ -65,16 +85,27 @@ def _check_size(path: Path, data: bytes) -> None:
         members = archive.infolist()
         limits.check_unpacked(str(path), len(data), sum(member.file_size for member in members))
         for member in members:
-            if member.filename.startswith("xl/worksheets/") and not member.flag_bits & 1:
-                with archive.open(member) as stream:
-                    last = _LAST_CELL.search(stream.read(4096))
-                if last:
-                    width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last[1])))
-                    if width * int(last[2]) > limits.CELLS // 10:
-                        raise InputError(
-                            f"{path} has a sheet that reaches cell {last[1].decode()}{int(last[2])}. "
-                            "Delete the rows and columns beyond the table, or save it as CSV."
-                        )
+            if not member.filename.startswith("xl/worksheets/") or comments.is_locked(member):
+                continue
+            with archive.open(member) as stream:
+                rows, columns, last_cell = _extent(stream.read(HEAD))
+            if rows * columns > limits.SHEET_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that reaches {last_cell}. "
+                    "Delete the rows and columns beyond the table, or save it as CSV."
+                )
+
+
+def _extent(head: bytes) -> tuple[int, int, str]:
+    """The rows and columns that a sheet says it has, and how to name its last cell."""
+    if cell := _LAST_CELL.search(head):
+        letters, rows = cell[1].decode(), int(cell[2])
+        columns = sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(letters)))
+        return rows, columns, f"cell {letters}{rows}"
+    if record := _BINARY_EXTENT.search(head):
+        _, last_row, _, last_column = struct.unpack("<4I", record[1])
+        return last_row + 1, last_column + 1, f"row {last_row + 1} and column {last_column + 1}"
+    return 0, 0, ""
 
 
 def _text(path: Path, book: "ExcelReader", tab: str) -> pl.DataFrame:

@@ -43,7 +43,8 @@ class Sheet:
     `separator` hints at the decimal mark. `step` and `divisors` hold what a known export says of its rows.
     `titles` are the rows above the header. `rows` are the rows' places in the file, if some were taken out.
     `stated` is what the file or a codebook says of each column, if either says anything.
-    `remarks` are the lines of the workbook's other sheets that hold no table.
+    `comments` are those on a workbook's records. `remarks` are the lines of its other comments, and of its sheets
+    that hold no table.
     """
 
     source: SheetSource
@@ -56,6 +57,7 @@ class Sheet:
     rows: NDArray[np.intp] | None = None
     stated: tuple[Meaning, ...] = ()
     remarks: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

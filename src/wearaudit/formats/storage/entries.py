@@ -24,7 +24,10 @@ _OPEN: ContextVar[list[tuple[object, zipfile.ZipFile]] | None] = ContextVar("ope
 
 @dataclass(frozen=True)
 class FileEntry:
-    """`members` leads from `file` through one zip after another. `head` is a member's first bytes."""
+    """A file on disk or in a zip. A format needs only `path`, `opening`, `read` and `open`.
+
+    `members` leads from `file` through one zip after another. `member_head` holds a member's first bytes.
+    """
 
     file: Path
     members: tuple[str, ...] = ()
@@ -70,11 +73,13 @@ class FileEntry:
         return replace(self, member_head=b"")
 
     def read(self) -> bytes:
+        """All of its bytes."""
         with self.open() as stream:
             return stream.read()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """A stream of its bytes, for use in a `with` block."""
         with _errors(self), ExitStack() as stack:
             files.check_file(self.file)
             if not self.members:

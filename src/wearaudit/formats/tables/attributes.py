@@ -20,6 +20,7 @@ from wearaudit.formats.persons.ids import clean_id, links
 from wearaudit.formats.persons.person_column import given_column
 from wearaudit.formats.sheets.sheet import Stack, factorize
 from wearaudit.formats.tables import dates, impossible, measures, rows, spelling, unowned, values, visits
+from wearaudit.formats.tables.labels import respellings
 
 Traits = Mapping[str, str | float | None]
 _TRAITS = {"age", "sex", "gender", "height", "ethnicity", "race", "education", "birth", "dob", "handedness"}
@@ -159,6 +160,8 @@ def _attributes(
     )
     if column.dtype == pl.Float64:
         column = impossible.remove(column, impossible.find(name, column, stated), log)
+    elif respelled := respellings([column], log):
+        column = column.replace(respelled)
     given = pl.DataFrame({"person": person, "value": column, "visit": visit}).drop_nulls("value").unique()
     if given.select("person", "value").n_unique() == given["person"].n_unique():
         measures.declare_values(stack, place, replace(written, name=name), column, log)

@@ -1,6 +1,5 @@
 """Stacks of sheets to a study's tables, step by step."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +10,7 @@ import polars as pl
 
 from wearaudit.data.account import VISITS, SourceColumn
 from wearaudit.data.errors import InputError
-from wearaudit.data.study import DAY, HOUR, Table
+from wearaudit.data.study import Table
 from wearaudit.formats import names
 from wearaudit.formats.codebook.applying import person_of, stated_as
 from wearaudit.formats.found import Hints
@@ -22,7 +21,6 @@ from wearaudit.formats.persons.person_column import find_person, lists_people
 from wearaudit.formats.sheets.sheet import Ints, Stack
 from wearaudit.formats.tables import (
     attributes,
-    dates,
     impossible,
     measures,
     merge,
@@ -36,9 +34,9 @@ from wearaudit.formats.tables import (
 )
 from wearaudit.formats.tables.namesakes import check_namesakes
 from wearaudit.formats.tables.part import Part
+from wearaudit.formats.tables.row_hours import RowHours
 
 _WORN = set(names.MEASURES) - {"weight_kg", "bmi"}
-_EVENT = re.compile("start|begin|onset|bed|wake|asleep|^end|end$|endtime|^from$")
 
 
 class NoTableError(InputError):
@@ -104,11 +102,11 @@ def _parts(stacks: list[Stack], hints: Hints, log: Log, undated: list[Stack], *,
         timed = _with_shared_visits(timed, log)
     settled = times.settled_orders([found for _, found in timed])
     alone = len({source for stack, _ in timed for source in stack.sources}) == 1
-    parts = []
+    parts, row_hours = [], RowHours()
     for stack, found in timed:
         with _if_optional(stack, log):
             instants = times.resolve(stack, found, hints.order, settled, log)
-            if part := _part(stack, found, instants, hints, log, undated, alone=alone):
+            if part := _part(stack, found, instants, hints, log, undated, row_hours, alone=alone):
                 parts.append(part)
     if timed and not parts:
         raise NoTableError(
@@ -124,6 +122,7 @@ def _part(
     hints: Hints,
     log: Log,
     undated: list[Stack],
+    row_hours: RowHours,
     *,
     alone: bool,
 ) -> Part | None:
@@ -141,7 +140,10 @@ def _part(
     if not dated.all() and (describing := rows.sort_undated(whole.keep(~dated), stack, place, log)):
         undated.append(describing)
     part = measures.to_part(stack, instants, found.used, place, log)
-    part = _declare_times(stack, found, instants, part, log)
+    hours = row_hours.measure(part, stack.header[found.used[-1]])
+    _declare_times(stack, found, instants, hours, log)
+    if hours is not None:
+        part = replace(part, values=pl.DataFrame([*part.values, hours]))
     if not any(column.count() for column in part.values):
         log.fates.rows(stack.sources, part.origin, "unseen")
         log.lose("{n} table(s) with people and times but no values.", n=len(stack.sources), where=stack.where)
@@ -152,11 +154,14 @@ def _part(
     return part if place is None else replace(part, person_name=stack.header[place])
 
 
-def _declare_times(stack: Stack, found: times.RowTimes, instants: Ints, part: Part, log: Log) -> Part:
-    """Where a day's row is dated by an event, such as falling asleep, its time of day becomes a measure too."""
-    log.fates.timing(stack, "by visit" if found.visits and len(found.used) == 1 else "dated", found.visits)
+def _declare_times(
+    stack: Stack, found: times.RowTimes, instants: Ints, hours: pl.Series | None, log: Log
+) -> None:
+    """`hours` is the measure that the last of the time's columns gives too, if it gives one."""
+    by_visit = found.visits and len(found.used) == 1
+    log.fates.timing(stack, "by visit" if by_visit else "dated", found.visits)
     if stack.header[found.used[-1]] == times.SLOT:
-        # A wide table's own columns give the start of the row, and not the time of each slot.
+        # A wide table's columns give the start of the row, and not the time of each slot.
         instants = instants - stack.columns[found.used[-1]].dt.total_microseconds().to_numpy()
     for place in found.used:
         if found.visits and place == found.used[0]:
@@ -164,17 +169,10 @@ def _declare_times(stack: Stack, found: times.RowTimes, instants: Ints, part: Pa
         else:
             written = spelling.of_times(stack, place, instants)
         written = replace(written, fate="audited", role="time", name="time")
-        name = names.safe(stack.header[place])
-        is_event = (
-            place == found.used[-1] and _EVENT.search(names.key(name)) and not dates.on_grid(part.time, DAY)
-        )
-        if is_event and part.measure(names.fold(name)) is None and _is_daily(part):
-            hours = pl.Series(name, part.time % (DAY * dates.SECOND) / (HOUR * dates.SECOND))
-            part = replace(part, values=pl.DataFrame([*part.values, hours]))
-            written = replace(written, name=name, type="time of day")
-            log.add("chosen", "The time of day of a row's own event is a measure: {columns}.", columns=[name])
+        if hours is not None and place == found.used[-1]:
+            written = replace(written, name=hours.name, type="time of day")
+            log.add("chosen", "The time of day of a daily row is a measure: {columns}.", columns=[hours.name])
         log.fates.declare(stack, place, written)
-    return part
 
 
 def _is_form(stack: Stack, found: times.RowTimes, hints: Hints) -> bool:
@@ -189,10 +187,6 @@ def _is_form(stack: Stack, found: times.RowTimes, hints: Hints) -> bool:
         and not stack.sources[0].place
         and not _WORN & set(map(names.canonical, stack.header))
     )
-
-
-def _is_daily(part: Part) -> bool:
-    return set(resolution.source_steps(part).values()) == {DAY}
 
 
 def _visits(stack: Stack, hints: Hints) -> visits.VisitDays | None:

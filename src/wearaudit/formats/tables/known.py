@@ -1,6 +1,6 @@
 """For readers that know a table's columns: its cells as numbers and times, and measures back to a sheet."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -80,6 +80,12 @@ class KnownColumns:
         hidden = columns.take(stack, rest.values(), self.log, stack.origin.view(np.uint32), time)
         kept = [key for key, i in rest.items() if i not in hidden and not measures.is_counter(key)]
         return sorted(kept)
+
+    def leave_others(self, what: str, used: Iterable[str], details: Collection[str] = ()) -> None:
+        """Account for the columns beside those `used`, of which the vendor is known to write the `details`."""
+        others, where = self.others(used), self.stack.where[0]
+        self.log.details(what, (self.name(key) for key in others if key in details), where)
+        self.log.unread(what, (self.name(key) for key in others if key not in details), where)
 
     def name(self, key: str) -> str:
         return self.stack.header[self._place(key)]

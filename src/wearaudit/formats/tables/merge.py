@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,14 +10,14 @@ import polars as pl
 from wearaudit.data.study import Table
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
-from wearaudit.formats.tables import resolution
+from wearaudit.formats.tables import labels, resolution
 from wearaudit.formats.tables.part import Part
 
 
 def to_tables(parts: list[Part], log: Log) -> tuple[Table, ...]:
     """One table for each step, the coarsest first. The parts share their `ids`."""
     frames = defaultdict(list)
-    for part in _align(parts, log):
+    for part in _with_one_spelling_of_labels(_align(parts, log), log):
         for step, frame in resolution.by_step(part, log):
             frames[step].append(frame)
     tables = []
@@ -57,6 +58,19 @@ def _align(parts: list[Part], log: Log) -> list[Part]:
         if columns:
             aligned.append(replace(part, values=pl.DataFrame(columns)))
     return aligned
+
+
+def _with_one_spelling_of_labels(parts: list[Part], log: Log) -> list[Part]:
+    categories = defaultdict(list)
+    for part in parts:
+        for column in part.values:
+            if column.dtype == pl.String:
+                categories[column.name].append(column)
+    for name, columns in categories.items():
+        if respelled := labels.respellings(columns, log):
+            respell = partial(pl.Series.replace, old=respelled)
+            parts = [part.changed(names.fold(name), respell) for part in parts]
+    return parts
 
 
 def _sort_people(frame: pl.DataFrame) -> pl.DataFrame:

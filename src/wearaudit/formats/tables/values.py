@@ -18,6 +18,10 @@ _SHEET_ERROR = r"^#[a-z/0]+[!?]$"
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _BOUND = r"^(?:[<>]=?|[≤≥])\s*|\+$"
 _FEW_LEVELS = 32
+_COMMON_UNIT = re.compile(
+    r"%|°.*|.+/.+|[kcm]?m|mi|ft|in|[km]?g|lbs?|st|oz|m?l|k?cal|kj|w|m?s|secs?|seconds|mins?|minutes|h|hrs?|hours"
+    r"|d|days|y|yrs?|years|bpm|hz|mmhg|lux|db|steps"
+)
 
 _DIGITS = r"[-+]?(?:[0-9]+|[1-9][0-9]{0,2}(?:[G '\u2019][0-9]{3})+)?(?:D[0-9]*)?(?:e[-+]?[0-9]+)?"
 _FORMS = {
@@ -32,7 +36,7 @@ def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]
     stack = without_codes(stack, measures, log)
     quick = {name: _quickly(stack.columns[place]) for name, place in measures.items()}
     texts = {name: factorize(stack.columns[measures[name]]) for name, done in quick.items() if done is None}
-    tidied = {name: _without_unit(dates.tidy(values)) for name, (values, _) in texts.items()}
+    tidied = {name: _without_unit(name, dates.tidy(values)) for name, (values, _) in texts.items()}
     marks = {name: _proven_mark(text) for name, text in tidied.items()}
     proven = {mark for mark in marks.values() if mark}
     for name, done in quick.items():
@@ -116,13 +120,16 @@ def _with_plain_minus(text: pl.Series) -> pl.Series:
     return text.str.replace(r"^\(([0-9][0-9.,' ]*)\)$|^([0-9][0-9.,' ]*)-$", "-${1}${2}")
 
 
-def _without_unit(text: pl.Series) -> pl.Series:
-    """Values such as "8.5 km" or "93%" without their unit, if the column has only one."""
+def _without_unit(name: str, text: pl.Series) -> pl.Series:
+    """Values such as "8.5 km" or "93%" without their unit, if the column has only one. "101a" is a code."""
     text = _with_plain_minus(text)
     units = text.str.extract(r"^[-+0-9.,' ]*[0-9]\s*(%|°?[a-z][a-z/]*)$").drop_nulls()
-    if units.n_unique() == 1 and len(units) == text.str.contains("[0-9]").sum():
-        return text.str.replace(rf"([0-9])\s*{re.escape(units[0])}$", "$1")
-    return text
+    if units.n_unique() != 1 or len(units) != text.str.contains("[0-9]").sum():
+        return text
+    is_amount = name in names.MEASURES or text.str.contains(r"[0-9][.,][0-9]|[0-9]\s[a-z]{2}").any()
+    if not (is_amount or _COMMON_UNIT.fullmatch(units[0])):
+        return text
+    return text.str.replace(rf"([0-9])\s*{re.escape(units[0])}$", "$1")
 
 
 def _proven_mark(text: pl.Series) -> str | None:

@@ -33,6 +33,7 @@ _OWNED = re.compile(
 _TRAITS = {
     "BiologicalSex": "sex",
     "BloodType": "blood_type",
+    "WheelchairUse": "wheelchair_use",
     "FitzpatrickSkinType": "skin_type",
     "CardioFitnessMedicationsUse": "heart_medication",
 }
@@ -66,6 +67,8 @@ def _read(entry: FileEntry, found: FoundData) -> None:
     log.lose("{n} Apple Health export(s) cut off before the end.", n=int(not read.complete), where=[where])
     text = "{n} Apple Health element(s) of a kind that is not read: {columns}."
     log.lose(text, n=sum(read.unread.values()), columns=read.unread, where=[where])
+    log.details("Apple Health", read.details, where)
+    log.unread("Apple Health", _unread_traits(read.me), where)
     own = clock.stated(read.zones)
     if own or found.hints.zone or not read.offsets:
         wearer = clock.choose(own, found.hints.zone, "Apple Health", where, log)
@@ -89,6 +92,13 @@ def _read(entry: FileEntry, found: FoundData) -> None:
     found.profiles.append((entry.path, traits))
     for step, measured in _measures(read, wearer, log).items():
         found.sheets += known.tabulate(source, measured, step)
+
+
+def _unread_traits(given: dict[str, str]) -> list[str]:
+    unknown = {key: value.removeprefix(f"HK{key}") for key, value in given.items() if key not in _TRAITS}
+    return [
+        key for key, value in unknown.items() if fields.clean(value) and not fields.is_identifier(key, value)
+    ]
 
 
 def _measures(read: HealthRecords, wearer: Clock, log: Log) -> dict[int, dict[str, Periods]]:

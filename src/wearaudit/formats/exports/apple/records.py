@@ -25,6 +25,9 @@ _SOURCES = 2**16 - 1
 # Longer lists of metadata are ids of single records.
 _REMARKS = 20_000
 _TELLING = "(?i)@|name|mail|user|serial|latitude|longitude|note|comment|address|phone|birth|device ?id|udi"
+# Elements that only hold others or keep the books, and those that add detail to the record around them.
+_STRUCTURE = rf"{tags.ROOT}|ExportDate|Correlation|MetadataEntry|FileReference|WorkoutRoute|\w+MetadataList"
+_DETAILS = "InstantaneousBeatsPerMinute|WorkoutEvent|WorkoutStatistics|WorkoutActivity"
 _SUMMARY = {
     "activeEnergyBurned": "ring_calories",
     "appleExerciseTime": "ring_exercise_minutes",
@@ -37,6 +40,7 @@ class HealthRecords:
     """`sources` numbers each pair of name and device model. `zones` and `offsets` are marks of the wearer's clock.
 
     `remarks` are the metadata that may identify someone, and `unread` counts the elements that are passed over.
+    `details` are the kinds of element within records that were met.
     """
 
     found: dict[RecordKind, bytearray] = field(default_factory=lambda: defaultdict(bytearray))
@@ -47,6 +51,7 @@ class HealthRecords:
     summaries: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
     remarks: set[tuple[str, str]] = field(default_factory=set)
     unread: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    details: set[str] = field(default_factory=set)
     unreadable: int = 0
     depth: int = 0
     complete: bool = False
@@ -168,9 +173,10 @@ def _add_others(frame: pl.DataFrame, parsed: pl.DataFrame, records: HealthRecord
         .select(key=attribute("key"), value=attribute("value"))
     )
     remarks = set(telling.drop_nulls().unique().rows())
-    rare = frame.filter(
-        named(f"(?:Me|ActivitySummary|Location|ClinicalRecord|Audiogram|VisionPrescription|/{tags.ROOT})")
-    )
+    details = frame.filter(named(f"(?:{_DETAILS})"))["tag"]
+    records.details.update(details.str.extract(r"^\w+", 0).unique())
+    opens = tag.str.contains(r"^\w") & ~named(f"(?:{_STRUCTURE}|{_DETAILS})")
+    rare = frame.filter(opens | named(f"/{tags.ROOT}"))
     for text in rare["tag"]:
         name = re.split(r"[\s>]|(?<=\w)/", text, maxsplit=1)[0]
         given = tags.attributes(text)

@@ -1,5 +1,7 @@
 """Takeout's CSV files: series with a `timestamp` and a `data source`, sleeps, and the profile."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -27,6 +29,13 @@ _STAGES = {
 }
 _AFTER_CLOCK = r"\d:\d\d\S*?\s?"
 _PHONE = "(?i)phone|mobile|health ?(connect|kit)|app$"
+_SLEEP_FIELD = re.compile(
+    "sleep(stage)?(id|type|start|end|created|lastupdated)|(start|end)utcoffset|datasource|algorithmversion"
+    "|minutes(asleep|awake|insleepperiod|afterwakeup|tofallasleep|longestawakening|topersistentsleep)"
+)
+_PROFILE_SETTING = re.compile(
+    ".*(unit|setting|format|locale)|timezone|startofweek|sleeptracking|child|membersince|stridelength.*"
+)
 _TRAITS = {
     "gender": "sex",
     "height": "height_cm",
@@ -81,9 +90,7 @@ def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Reading
 def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list[tuple[int, Zone]]]:
     """A row for each sleep on the wearer's clock, and the offsets that the sleeps state."""
     cells = known.KnownColumns(sheet, log, "sleepstart", order)
-    cells.others(
-        key for key in cells.places if key.startswith(("sleep", "minutes", "data")) or "offset" in key
-    )
+    _leave_others(cells)
     start = cells.seconds - _offsets(cells.text("sleepstart"), _AFTER_CLOCK)
     end = cells.times("sleepend", order) - _offsets(cells.text("sleepend"), _AFTER_CLOCK)
     before, after = (_offsets(cells.text(f"{edge}utcoffset"), "^") for edge in ("start", "end"))
@@ -102,7 +109,7 @@ def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list
 def stages(sheet: Sheet, order: str | None, log: Log) -> pl.DataFrame:
     """A row for each sleep on the wearer's clock, with its minutes in each stage. The file's times are in UTC."""
     cells = known.KnownColumns(sheet, log, "sleepstagestart", order)
-    cells.others(key for key in cells.places if key.startswith(("sleep", "data")) or "offset" in key)
+    _leave_others(cells)
     start = cells.seconds - _offsets(cells.text("sleepstagestart"), _AFTER_CLOCK)
     end = cells.times("sleepstageend", order) - _offsets(cells.text("sleepstageend"), _AFTER_CLOCK)
     rows = pl.DataFrame(
@@ -127,6 +134,16 @@ def stages(sheet: Sheet, order: str | None, log: Log) -> pl.DataFrame:
     )
 
 
+def _leave_others(cells: known.KnownColumns) -> None:
+    """Account for the columns of a table of sleeps or stages that give no measure."""
+    fitbits = [key for key in cells.places if _SLEEP_FIELD.fullmatch(key)]
+    cells.leave_others("Fitbit", fitbits)
+    details = [
+        key for key in fitbits if key.startswith("minutes") and key not in ("minutesasleep", "minutesawake")
+    ]
+    cells.log.details("Fitbit", map(cells.name, details), cells.stack.where[0])
+
+
 def without_overlaps(frame: pl.DataFrame) -> pl.DataFrame:
     """A night that was scored again has a second row. The longer one is kept."""
     reach = (pl.col("start") + pl.col("bed_minutes") * MINUTE).cum_max().shift(1)
@@ -143,6 +160,14 @@ def profile(sheet: Sheet, log: Log) -> tuple[Traits, str]:
     for name in sheet.header:
         fields.in_field(name, given[names.key(name)], str(sheet.source), log)
     cells = known.KnownColumns(sheet, log)
+    unknown = [
+        name
+        for name in sheet.header
+        if given[key := names.key(name)]
+        and key not in _TRAITS
+        and not (_PROFILE_SETTING.fullmatch(key) or fields.is_identifier(name, given[key]))
+    ]
+    log.unread("Fitbit", unknown, str(sheet.source))
     traits = {name: cells.measure(key)[0] for key, name in _TRAITS.items() if given.get(key)}
     return {name: value for name, value in traits.items() if value}, given.get("timezone", "")
 

@@ -200,15 +200,20 @@ def _read_json(entry: FileEntry, account: _Account, found: FoundData) -> None:
     items = json_files.load(entry, found.log)
     keys = set(items[0])
     if "dateOfSleep" in keys:
+        records = "sleep"
         account.logs.append(json_files.sleep(items, entry))
     elif {"dateTime", "value"} <= keys:
+        records = "series"
         account.found += json_files.series(_kind(entry), items, entry)
     elif {"activityName", "startTime"} <= keys:
+        records = "exercise"
         account.found += json_files.exercise(items, entry)
     elif {"weight", "date"} <= keys:
+        records = "weight"
         account.found += json_files.weight(items, entry)
     else:
         raise InputError(f"{entry} holds no dateTime and value, nor logs of sleep, exercise or weight.")
+    json_files.leave_others(records, items, entry, found.log)
 
 
 def _read_csv(entry: FileEntry, account: _Account, found: FoundData) -> None:

@@ -36,6 +36,24 @@ _EXERCISE = {
     "steps": "exercise_steps",
     "averageHeartRate": "exercise_heart_rate",
 }
+_BLANK: tuple[object, ...] = (None, "", [], {})
+# For each kind of record: the fields that are read or only keep the books, and Fitbit's others. Those repeat the
+# series by the minute or are worked out from them.
+_FIELDS = {
+    "series": ("dateTime value date confidence error", ""),
+    "sleep": (
+        f"dateOfSleep startTime efficiency infoCode logType type {' '.join(_SLEEP)}",
+        "endTime duration mainSleep isMainSleep levels",
+    ),
+    "exercise": (
+        f"startTime duration logType lastModified hasGps shouldFetchDetails distanceUnit {' '.join(_EXERCISE)}",
+        "activityName activityTypeId activityLevel activeDuration activeZoneMinutes hasActiveZoneMinutes distance "
+        "elevationGain heartRateZones manualValuesSpecified originalDuration originalStartTime pace source speed "
+        "swimLengths poolLength poolLengthUnit vo2Max intervalWorkoutData customHeartRateZones tcxLink "
+        "heartRateLink caloriesLink",
+    ),
+    "weight": ("date weight bmi fat source", "time"),
+}
 
 
 def load(entry: FileEntry, log: Log) -> list[Item]:
@@ -60,6 +78,38 @@ def load(entry: FileEntry, log: Log) -> list[Item]:
             log.finds.add(kind, key, [str(value) for value in values if value is not None], [str(entry)])
     log.finds.add("e-mail address", finds.HEADER + "JSON", _addresses(text), [str(entry)])
     return items
+
+
+def leave_others(kind: str, items: list[Item], entry: FileEntry, log: Log) -> None:
+    """Account for the fields that records of this `kind` have beside those that are read."""
+    read, details = (set(listed.split()) for listed in _FIELDS[kind])
+    present = set().union(*items)
+    examples = {
+        key: next((item[key] for item in items if item.get(key) not in _BLANK), None) for key in present
+    }
+    if kind == "series" and isinstance(items[0]["value"], dict):
+        examples |= _unread_in_values(items)
+    others = {
+        key
+        for key, value in examples.items()
+        if key not in read and value is not None and not _is_identifier(key, value)
+    }
+    log.details("Fitbit", others & details, str(entry))
+    log.unread("Fitbit", others - details, str(entry))
+
+
+def _is_identifier(key: str, value: object) -> bool:
+    """Whether `load` has reported the field."""
+    return bool(rules.by_name(key) or (isinstance(value, str) and _addresses(value)))
+
+
+def _unread_in_values(items: list[Item]) -> Item:
+    """An example of each field within a series' values that gives no measure."""
+    values = [item["value"] for item in items if isinstance(item.get("value"), dict)]
+    examples = {key: next(value[key] for value in values if key in value) for key in set().union(*values)}
+    if main := examples.keys() & _MAIN.values():
+        return {key: value for key, value in examples.items() if key not in main}
+    return {key: value for key, value in _flat(examples) if isinstance(value, str)}
 
 
 def series(kind: str, items: list[Item], entry: FileEntry) -> list[Readings]:
