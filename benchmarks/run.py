@@ -7,6 +7,7 @@ from pathlib import Path
 BENCHMARKS = {
     "commands": [],
     "features": [],
+    "machinery": [],
     "reading": [],
     "apple": [],
     "vendors": [],

@@ -9,10 +9,13 @@ from common import public_data
 import wearaudit
 from wearaudit.attacks.episodes import sensors
 from wearaudit.data.recording import Recording, Signal
+from wearaudit.data.samples import Sampled
 from wearaudit.risk.linking import ALL, link
 from wearaudit.samples.dividing import divide
 from wearaudit.samples.episodes import cut, episode_track
-from wearaudit.workflows.audit import other_days
+from wearaudit.scenarios import linkage
+from wearaudit.scenarios.case import Case
+from wearaudit.scenarios.evaluator import evaluate
 from wearaudit.workflows.options import check_options
 from wearaudit.workflows.tracks import sample_study
 
@@ -50,14 +53,9 @@ def with_sessions(track, *names):
 
 
 def show(name, track, split, sessions=None):
-    options = check_options(split=split, sessions=sessions)
-    plans = [
-        plan
-        for plan in other_days.plan_runs(track, options)
-        if plan.attack != "pulse" or "ppg" in track.columns
-    ]
-    runs = [other_days.carry_out(plan, track, options) for plan in plans]
-    little, *_, everything = amounts = plans[0].amounts
+    options = check_options(split=split, sessions=sessions, scenario="other-days")
+    runs = evaluate(Case(Sampled([track], None), options)).runs
+    little, *_, everything = amounts = runs[0].fit.amounts
     cells = [little, amounts[1] if track.signals else little, everything]
     rates = [max(np.nanmean(run.linked.hits(amount)) for run in runs) for amount in cells]
     print(f"| {name} | {runs[0].linked.people} | {' | '.join(f'{rate:.2f}' for rate in rates)} |", flush=True)
@@ -71,7 +69,7 @@ def main():
     show("stress-predict, `halves`", stress, "halves")
     split = divide(stress, "halves", 0)[0]
     shuffled = replace(split.release, values=np.random.default_rng(0).permutation(split.release.values))
-    amounts = other_days.amounts(stress)
+    amounts = linkage.amounts(stress)
     linked = link(sensors, replace(split, release=shuffled), amounts, seed=0)
     rates = " | ".join(f"{linked.hits(amount).mean():.2f}" for amount in (*amounts[:2], ALL))
     print(f"| The same, labels shuffled | {linked.people} | {rates} |")

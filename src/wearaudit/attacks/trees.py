@@ -1,7 +1,7 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006) that name the person.
 
 A leaf lists only the people in it, so memory follows the samples alone, however many people there are.
- Missing values go to a side chosen at random for each split.
+Missing values go to a side chosen at random for each split.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import numpy as np
 from wearaudit.data.arrays import Floats, Ints, compiled
 
 FEATURE, LEFT, START, STOP, GAP_LEFT = range(5)  # a node's fields; its right child follows its left
+ABREAST = 16  # rows that go down a tree together, so that the processor need not wait for each step of one
 
 
 Tree = tuple[Ints, Floats, Ints, Floats]  # nodes, their thresholds; the leaves' people, their shares
@@ -26,7 +27,7 @@ class Forest:
         points = np.ascontiguousarray(values, np.float32)
         out = np.zeros((len(points), self.people), np.float32)
         for tree in self.trees:
-            _predict(points, *tree, out)
+            _predict(points, *tree, np.empty(ABREAST, np.uint32), out)
         return out / np.float32(len(self.trees))
 
 
@@ -36,43 +37,75 @@ def grow_forest(values: Floats, person: Ints, people: int, *, trees: int, leaf: 
     weights = 1 / np.maximum(np.bincount(person, minlength=people), 1)  # people count alike
     tries = max(2, round(len(columns) ** 0.5))
     rng = np.random.default_rng(seed)
-    owners = person.astype(np.int32)
-    return Forest([_grow(columns, owners, weights, tries, leaf, rng) for _ in range(trees)], people)
+    count = len(person)
+    # Numba compiles far sooner what it need not allocate, so the room to work in is made here.
+    nodes, thresholds = np.empty((2 * count, 5), np.int32), np.empty(2 * count, np.float32)
+    room = np.empty((4, count + 1), np.uint32), np.empty((2, count), np.float32), np.empty(people + 1)
+
+    def grow() -> Tree:
+        rows, owners = np.arange(count, dtype=np.uint32), person.astype(np.uint32)
+        order = np.arange(len(columns))
+        used = _grow(columns, rows, owners, weights, order, tries, leaf, rng, nodes, thresholds, *room)
+        members, shares = np.empty(count, np.int32), np.zeros(count, np.float32)
+        listed = _list_leaves(nodes[:used], owners, weights, members, shares)
+        return nodes[:used].copy(), thresholds[:used].copy(), members[:listed].copy(), shares[:listed].copy()
+
+    return Forest([grow() for _ in range(trees)], people)
+
+
+@compiled
+def _goes_left(value: np.float32, threshold: np.float32, gap_left: bool) -> np.uint32:
+    return np.uint32((value <= threshold) | (gap_left & (value != value)))
 
 
 @compiled
 def _grow(
-    columns: Floats, person: Ints, weights: Floats, tries: int, leaf: int, rng: np.random.Generator
-) -> Tree:
-    rows = np.arange(len(person))
-    owners = person.copy()
-    nodes = np.full((2 * len(rows), 5), -1, np.int32)
-    thresholds = np.zeros(2 * len(rows), np.float32)
-    nodes[0, START], nodes[0, STOP] = 0, len(rows)
-    values, best_values = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
-    spare = np.empty(len(rows), np.int64)
-    ends = np.zeros(len(weights) + 1, np.int64)
-    features = np.arange(len(columns))
+    columns: Floats,
+    all_rows: Ints,
+    all_owners: Ints,
+    weights: Floats,
+    features: Ints,
+    tries: int,
+    leaf: int,
+    rng: np.random.Generator,
+    nodes: Ints,
+    thresholds: Floats,
+    whole_room: Ints,
+    value_room: Floats,
+    run_weights: Floats,
+) -> int:
+    """Fill in the `nodes` and `thresholds`, and return their number. Each node's rows and owners end up together.
+
+    The loops over rows add up the outcomes of their tests, since a processor cannot foresee such branches.
+    """
+    ends, sent_before, spare_rows, spare_owners = whole_room[0], whole_room[1], whole_room[2], whole_room[3]
+    values, best_values = value_room[0], value_room[1]
+    nodes[0, START], nodes[0, STOP], ends[0], sent_before[0] = 0, len(all_rows), 0, 0
     node, count = -1, 1
     while node + 1 < count:
         node += 1
-        start, n = nodes[node, START], nodes[node, STOP] - nodes[node, START]
-        # Rows stay sorted by person, so each person is one run and needs no counter of their own.
-        runs = 0
-        for i in range(n):
-            if i == n - 1 or owners[start + i] != owners[start + i + 1]:
-                runs += 1
-                ends[runs] = i + 1
-        if runs == 1 or n < 2 * leaf:
+        nodes[node, FEATURE], nodes[node, LEFT], nodes[node, GAP_LEFT], thresholds[node] = 0, -1, 0, 0
+        start, stop = nodes[node, START], nodes[node, STOP]
+        n = stop - start
+        if n < 2 * leaf or all_owners[start] == all_owners[stop - 1]:
             continue
+        rows, owners = all_rows[start:stop], all_owners[start:stop]
+        # Rows stay sorted by person, so each person is one run and needs no counter of their own.
+        last = np.uint64(1)
+        for i in range(n - 1):
+            ends[last] = i + 1
+            last += np.uint64(owners[i] != owners[i + 1])
+        ends[last], runs = n, np.int64(last)
+        for run in range(runs):
+            run_weights[run] = weights[owners[ends[run]]]
         best, tried = -1.0, 0
         for k in range(len(features)):
             pick = k + int(rng.random() * (len(features) - k))
             features[k], features[pick] = features[pick], features[k]
-            column = columns[features[k]]
-            low, high, gaps = np.float32(np.inf), np.float32(-np.inf), 0
+            feature, low, high, gaps = features[k], np.float32(np.inf), np.float32(-np.inf), 0
+            column = columns[feature]
             for i in range(n):
-                value = values[i] = column[rows[start + i]]
+                value = values[i] = column[rows[i]]
                 low = value if value < low else low
                 high = value if value > high else high
                 gaps += value != value
@@ -84,54 +117,54 @@ def _grow(
                 a, b = low, high
             threshold = np.float32(a + rng.random() * (b - a))
             gap_left = gaps > 0 and low < high and rng.random() < 0.5
-            left = right = left_squares = right_squares = 0.0
             sent = 0
-            for run in range(runs):
-                under = 0
-                for i in range(ends[run], ends[run + 1]):
-                    under += (values[i] <= threshold) | (gap_left & (values[i] != values[i]))
-                weight = weights[owners[start + ends[run]]]
-                over = ends[run + 1] - ends[run] - under
-                sent += under
-                left, left_squares = left + weight * under, left_squares + (weight * under) ** 2
-                right, right_squares = right + weight * over, right_squares + (weight * over) ** 2
-            purity = left_squares / left + right_squares / right if leaf <= sent <= n - leaf else -1.0
+            for i in range(n):
+                sent += _goes_left(values[i], threshold, gap_left)
+                sent_before[i + 1] = sent
+            purity = _purity(ends, sent_before, run_weights, runs) if leaf <= sent <= n - leaf else -1.0
             if purity > best:
                 best, thresholds[node] = purity, threshold
-                nodes[node, FEATURE], nodes[node, GAP_LEFT] = features[k], gap_left
+                nodes[node, FEATURE], nodes[node, GAP_LEFT] = feature, gap_left
                 values, best_values = best_values, values
             tried += 1
             if tried >= tries and best >= 0:
                 break
         if best < 0:
             continue
-        sent = kept = 0
+        threshold, gap_left = thresholds[node], nodes[node, GAP_LEFT] == 1
+        lefts = rights = np.uint64(0)
         for i in range(n):
-            if best_values[i] <= thresholds[node] or (
-                nodes[node, GAP_LEFT] and best_values[i] != best_values[i]
-            ):
-                rows[start + sent] = rows[start + i]
-                sent += 1
-            else:
-                spare[kept] = rows[start + i]
-                kept += 1
-        for i in range(n):
-            if i >= sent:
-                rows[start + i] = spare[i - sent]
-            owners[start + i] = person[rows[start + i]]
-        nodes[node, LEFT] = count
-        nodes[count, START], nodes[count, STOP] = start, start + sent
-        nodes[count + 1, START], nodes[count + 1, STOP] = start + sent, start + n
+            rows[lefts] = spare_rows[rights] = rows[i]
+            owners[lefts] = spare_owners[rights] = owners[i]
+            left = np.uint64(_goes_left(best_values[i], threshold, gap_left))
+            lefts, rights = lefts + left, rights + np.uint64(1) - left
+        for j in range(rights):
+            rows[lefts + j], owners[lefts + j] = spare_rows[j], spare_owners[j]
+        nodes[node, LEFT], middle = count, start + np.int64(lefts)
+        nodes[count, START], nodes[count, STOP] = start, middle
+        nodes[count + 1, START], nodes[count + 1, STOP] = middle, stop
         count += 2
-    nodes = nodes[:count].copy()
-    members, shares = _list_leaves(nodes, owners, weights)
-    return nodes, thresholds[:count].copy(), members, shares
+    return count
 
 
 @compiled
-def _list_leaves(nodes: Ints, owners: Ints, weights: Floats) -> tuple[Ints, Floats]:
-    """Turn each leaf's range of rows into a range of people and their shares."""
-    members, shares = np.empty(len(owners), np.int32), np.zeros(len(owners), np.float32)
+def _purity(ends: Ints, sent_before: Ints, weights: Floats, runs: int) -> float:
+    """Gini's, of a split that sends `sent_before[i]` of the first i rows left. Person n's run starts at `ends[n]`."""
+    left = right = left_squares = right_squares = 0.0
+    for run in range(runs):
+        sent = np.int64(sent_before[ends[run + 1]]) - np.int64(sent_before[ends[run]])
+        under, over = (
+            weights[run] * sent,
+            weights[run] * (np.int64(ends[run + 1]) - np.int64(ends[run]) - sent),
+        )
+        left, left_squares = left + under, left_squares + under * under
+        right, right_squares = right + over, right_squares + over * over
+    return left_squares / left + right_squares / right
+
+
+@compiled
+def _list_leaves(nodes: Ints, owners: Ints, weights: Floats, members: Ints, shares: Floats) -> int:
+    """Turn each leaf's range of rows into a range of `members` and their `shares`, and count those."""
     listed = 0
     for node in range(len(nodes)):
         if nodes[node, LEFT] < 0:
@@ -145,18 +178,28 @@ def _list_leaves(nodes: Ints, owners: Ints, weights: Floats) -> tuple[Ints, Floa
             for k in range(first, listed):
                 shares[k] /= total
             nodes[node, START], nodes[node, STOP] = first, listed
-    return members[:listed].copy(), shares[:listed].copy()
+    return listed
 
 
 @compiled
 def _predict(
-    points: Floats, nodes: Ints, thresholds: Floats, members: Ints, shares: Floats, out: Floats
+    points: Floats, nodes: Ints, thresholds: Floats, members: Ints, shares: Floats, at: Ints, out: Floats
 ) -> None:
-    for i in range(len(points)):
-        node = 0
-        while nodes[node, LEFT] >= 0:
-            value = points[i, nodes[node, FEATURE]]
-            left = (value <= thresholds[node]) | ((value != value) & (nodes[node, GAP_LEFT] == 1))
-            node = nodes[node, LEFT] + 1 - left
-        for k in range(nodes[node, START], nodes[node, STOP]):
-            out[i, members[k]] += shares[k]
+    """`at` is room for the node that each of a few rows has reached."""
+    for first in range(0, len(points), len(at)):
+        some, moving = points[first : first + len(at)], True
+        for i in range(len(some)):
+            at[i] = 0
+        while moving:
+            moving = False
+            for i in range(len(some)):
+                node = at[i]
+                value, child = some[i, np.uint32(nodes[node, FEATURE])], nodes[node, LEFT]
+                left = _goes_left(value, thresholds[node], nodes[node, GAP_LEFT] == 1)
+                at[i] = max(
+                    child + 1 - np.int64(left), np.int64(node)
+                )  # at a leaf, whose child is -1, it stays
+                moving |= child >= 0
+        for i in range(len(some)):
+            for k in range(np.uint32(nodes[at[i], START]), np.uint32(nodes[at[i], STOP])):
+                out[first + i, np.uint32(members[k])] += shares[k]

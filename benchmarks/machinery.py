@@ -1,0 +1,169 @@
+"""Each piece of the attacks that a library also offers, beside that library: CPU time on one core, and results."""
+
+import subprocess
+import sys
+import time
+import warnings
+from functools import partial
+
+import numpy as np
+from common import public_data
+from scipy.spatial import KDTree
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neighbors import NearestNeighbors
+from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
+from wide_tables import wide_table
+
+import wearaudit
+from wearaudit.attacks import network
+from wearaudit.attacks.episodes import _normaliser
+from wearaudit.attacks.neighbours import distinct, nearest
+from wearaudit.attacks.standardise import standardiser
+from wearaudit.attacks.trees import grow_forest
+from wearaudit.data.simulate import MEASURES
+from wearaudit.samples.days import day_samples
+from wearaudit.samples.dividing import divide
+from wearaudit.samples.splits import halves
+from wearaudit.workflows.options import check_options
+from wearaudit.workflows.tracks import sample_study
+
+
+def cpu_seconds(function):
+    start = time.process_time()
+    result = function()
+    return time.process_time() - start, result
+
+
+def compare(job, ours, peer, theirs, merit):
+    """`merit` describes a result in words."""
+    (our_time, our_result), (their_time, their_result) = cpu_seconds(ours), cpu_seconds(theirs)
+    cells = f"{our_time:.2f} s | {merit(our_result)} | {peer} | {their_time:.2f} s | {merit(their_result)}"
+    print(f"| {job} | {cells} | {their_time / our_time:.1f} |", flush=True)
+
+
+def neighbours(job, study, peer, library, queries=None):
+    split = halves(day_samples(study))
+    encode = standardiser(split.release)
+    points, known = distinct(encode(split.release.values))[0], encode(split.known.values[:queries])
+
+    def ours(count=None):
+        asked, found = nearest(points[:count].copy("F"))[0](known[:count])
+        return found[np.unique(asked, return_index=True)[1]]
+
+    def mean_distance(found):
+        return f"{np.linalg.norm(known - points[found], axis=1).mean():.5f} away"
+
+    ours(100)  # loads the compiled code
+    compare(job, ours, peer, lambda: library(np.ascontiguousarray(points), known), mean_distance)
+
+
+def scipy_tree(points, known):
+    return KDTree(points, balanced_tree=False).query(known)[1]  # unbalanced is its quicker setting
+
+
+def brute_force(points, known):
+    return NearestNeighbors(n_neighbors=1, algorithm="brute").fit(points).kneighbors(known)[1][:, 0]
+
+
+def accuracy(split, probabilities):
+    return f"{np.mean(probabilities.argmax(axis=1) == split.known.person):.3f} right"
+
+
+def forests(job, split, trees, leaf):
+    release, known = split.release, split.known.values
+    tries = max(2, round(known.shape[1] ** 0.5))  # as ours
+
+    def ours(trees=trees):
+        return grow_forest(release.values, release.person, release.people, trees=trees, leaf=leaf, seed=0)(
+            known
+        )
+
+    def theirs():
+        model = ExtraTreesClassifier(
+            trees, min_samples_leaf=leaf, max_features=tries, class_weight="balanced", random_state=0
+        )
+        return model.fit(release.values, release.person).predict_proba(known)
+
+    ours(1)
+    compare(job, ours, "scikit-learn's `ExtraTreesClassifier`", theirs, partial(accuracy, split))
+
+
+def networks(job, split):
+    release = split.release
+    normalise = _normaliser(release.values)
+    points, known = (np.nan_to_num(normalise(side.values)) for side in (release, split.known))
+    sensor = np.unique([" ".join(feature.columns) for feature in release.features], return_inverse=True)[1]
+
+    def theirs():
+        """One pass over as many batches, with the same noise and dropped sensors."""
+        rng = np.random.default_rng(0)
+        batches = network.batches(points, release.bounds, sensor, rng)
+        inputs, people = map(np.concatenate, zip(*batches, strict=True))
+        model = MLPClassifier(
+            (network.HIDDEN,), batch_size=network.BATCH, max_iter=1, shuffle=False, random_state=0
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return model.fit(inputs, people).predict_proba(known)
+
+    def ours():
+        return network.train_network(points, release.bounds, sensor, 0)(known)
+
+    network.train_network(points[:, :2], release.bounds, sensor[:2], 0)
+    compare(job, ours, "scikit-learn's `MLPClassifier`", theirs, partial(accuracy, split))
+
+
+def ridges():
+    """In fresh processes, since the library's cost lies in importing it."""
+    data = "import numpy as np, wearaudit.api; x = np.random.default_rng(0).random((50, 170)); y = np.arange(50) % 2"
+    ours = "from wearaudit.attacks.inference import ridge", "ridge(x, y, x, 0)"
+    theirs = (
+        "from sklearn.linear_model import RidgeCV",
+        "RidgeCV(np.geomspace(0.1, 1e5, 13)).fit(x, np.eye(3)[y]).predict(x)",
+    )
+    script = (
+        "{}\nimport time; start = time.process_time()\n{}\n"
+        "for _ in range(15): {}\nprint(time.process_time() - start)"
+    )
+    our_time, their_time = (
+        float(subprocess.check_output([sys.executable, "-c", script.format(data, *side)]))
+        for side in (ours, theirs)
+    )
+    peer = f"scikit-learn's `RidgeCV`, with its import | {their_time:.2f} s |"
+    print(f"| Ridge, 15 fits of 50 x 170 | {our_time:.2f} s | | {peer} | {their_time / our_time:.1f} |")
+
+
+def first_split(study, kind):
+    tracks = sample_study(study, check_options(jobs=1), None)[0].tracks
+    return divide(next(track for track in tracks if track.kind == kind), "halves", 0)[0]
+
+
+def main():
+    print("| Job | Time | Result | Beside | Its time | Its result | Ratio |\n" + "|---" * 7 + "|")
+    for people, columns in (2_000, 2), (500, 8):
+        study = wearaudit.simulate(people, 365, columns=MEASURES[:columns])
+        neighbours(f"The k-d tree, {people:,} x 365 x {columns}", study, "SciPy's `KDTree`", scipy_tree)
+    study = wearaudit.read(wide_table(190, 1_100, 96, gaps=0))
+    neighbours(
+        "Search by products, 16,000 days of 190 x 1,100 x 96",
+        study,
+        "scikit-learn's brute force",
+        brute_force,
+        16_000,
+    )
+    forests(
+        "Extra trees, 50 x 60 days by hour",
+        first_split(wearaudit.simulate(50, 60, hourly=True), "rows"),
+        60,
+        10,
+    )
+    episodes = first_split(wearaudit.read(public_data() / "stress-predict"), "episodes")
+    forests("Extra trees, stress-predict", episodes, 50, 2)
+    networks("The network, stress-predict", episodes)
+    ridges()
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
