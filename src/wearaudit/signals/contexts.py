@@ -4,20 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wearaudit.data.arrays import Floats, Ints
+from wearaudit.data.arrays import Floats, Ints, slices
 from wearaudit.data.errors import InputError
 from wearaudit.data.threads import import_lock, one_blas_thread
 
 MOST_EPISODES = 20_000  # a dozen centres gain nothing from more
 REACH = 3.0  # standard deviations: unclipped, a few violent episodes would each take a context
-BATCH = 16_384
+BATCH = 16_384  # episodes: bounds memory
+RESTARTS = 3  # of k-means: more guard against a poor start, and cost as much each
 
 
 @dataclass(frozen=True)
 class Contexts:
-    """Call it on features (episodes, columns) for each episode's context, from 0 to `count - 1`.
+    """Groups of like episodes. `fit_contexts` makes it, and calling it gives each episode's group.
 
-    Missing columns are left out of the comparison, and an episode with no features at all gets -1.
+    Attributes:
+        mean: Of each feature.
+        scale: Each feature's standard deviation; infinite for a constant one, which then counts for nothing.
+        centres: (contexts, features), in standard scores.
+
+    Examples:
+        >>> fit_contexts(np.array([[0.0], [0.0], [5.0]])).count
+        2
     """
 
     mean: Floats
@@ -29,25 +37,40 @@ class Contexts:
         return len(self.centres)
 
     def __call__(self, features: Floats) -> Ints:
+        """The context of each row of `features` (episodes, columns), from 0 to `count - 1`.
+
+        Missing columns are left out of the comparison, and an episode with no features at all gets -1.
+        """
         if features.ndim != 2 or features.shape[1] != len(self.mean):
             raise InputError(
                 f"features must have the {len(self.mean)} columns that the contexts were fitted on; "
                 f"got the shape {features.shape}."
             )
         contexts = np.empty(len(features), np.int64)
-        for i in range(0, len(features), BATCH):
-            batch = features[i : i + BATCH]
-            present = np.isfinite(batch)
-            points = _standardise(batch, self.mean, self.scale)
+        for rows in slices(len(features), BATCH):
+            present = np.isfinite(features[rows])
+            points = _standardise(features[rows], self.mean, self.scale)
+            # Squared distances over the columns that are present, less a term that all centres share.
             distances = present @ (self.centres**2).T - 2 * points @ self.centres.T
-            contexts[i : i + BATCH] = np.where(present.any(axis=1), distances.argmin(axis=1), -1)
+            contexts[rows] = np.where(present.any(axis=1), distances.argmin(axis=1), -1)
         return contexts
 
 
 def fit_contexts(features: Floats, *, seed: int = 0, count: int = 12) -> Contexts:
-    """Find `count` contexts by k-means on `gesture_features`, or fewer if fewer episodes are distinct.
+    """Group episodes by k-means. Fit on the release alone, and apply the result to known episodes.
 
-    Fit on the release alone, and apply the result to known episodes. The order of the rows does not matter.
+    Args:
+        features: (episodes, columns), from `gesture_features`. The order of the rows does not matter.
+        seed: For the starting centres, and for the sample of a large set.
+        count: How many contexts to find. There are fewer if fewer episodes are distinct.
+
+    Returns:
+        A callable from features to contexts.
+
+    Examples:
+        >>> contexts = fit_contexts(np.array([[0.0], [0.0], [5.0]]))
+        >>> contexts(np.array([[0.2], [4.0], [np.nan]])).tolist()
+        [0, 1, -1]
     """
     with import_lock():
         from sklearn.cluster import KMeans
@@ -72,10 +95,12 @@ def fit_contexts(features: Floats, *, seed: int = 0, count: int = 12) -> Context
     centres, weights = np.unique(points, axis=0, return_counts=True)
     if len(centres) > count:
         with one_blas_thread(), threadpool_limits(1, "openmp"):  # threads would add up in varying order
-            kmeans = KMeans(count, n_init=3, random_state=seed % 2**32).fit(centres, sample_weight=weights)
+            kmeans = KMeans(count, n_init=RESTARTS, random_state=seed % 2**32)
+            kmeans.fit(centres, sample_weight=weights)
         centres = kmeans.cluster_centers_
     return Contexts(mean, scale, centres)
 
 
 def _standardise(features: Floats, mean: Floats, scale: Floats) -> Floats:
-    return ((np.where(np.isfinite(features), features, mean) - mean) / scale).clip(-REACH, REACH)
+    filled = np.where(np.isfinite(features), features, mean)
+    return ((filled - mean) / scale).clip(-REACH, REACH)

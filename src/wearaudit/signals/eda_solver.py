@@ -13,6 +13,14 @@ import numpy as np
 
 from wearaudit.data.arrays import Floats, compiled
 
+# Of the interior-point method. Tighter limits cost more steps, and part small spikes from zero more sharply.
+_MOST_STEPS = 60
+_START = 5  # the first driver and its dual, in units of the noise: well inside the positive region
+_TO_BOUNDARY = 0.99  # the share of the way to zero that one step may go
+_LEAST_TARGET = 1e-4  # of the duality gap: aiming lower would make the system ill-conditioned
+_GAP_TOLERANCE, _INFEASIBILITY_TOLERANCE = 3e-3, 1e-4
+_LONG_STEP = 0.5  # the parts returned are those of a full step, so the last must come near one
+
 
 @compiled
 def factorise(
@@ -24,7 +32,7 @@ def factorise(
     """
     count, span, size = len(weights), len(basis), len(bending) + 2
     samples, knots = np.empty((count, 7)), np.zeros((size + 3, 6))
-    spline = np.zeros((size + 3, 4))  # the upper band of the coefficients' own block
+    spline = np.zeros((size + 3, 4))  # the upper band of the block that ties coefficients to each other
     for j in range(size - 2):
         for k, (left, right) in enumerate(((1.0, -2.0), (-2.0, 1.0), (1.0, 0.0))):
             spline[j + k, 0] += bending[j] * left * left
@@ -82,12 +90,12 @@ def solve(
         c0, c1, c2, c3 = c[j], c[j + 1], c[j + 2], c[j + 3]
         for i in range(j * span, min((j + 1) * span, count)):
             y, b = weighted[i], i - j * span
-            own = y + t0 * push[i]
+            right_side = y + t0 * push[i]
             if i + 1 < count:
-                own += t1 * push[i + 1]
+                right_side += t1 * push[i + 1]
             if i + 2 < count:
-                own += t2 * push[i + 2]
-            value = first + own
+                right_side += t2 * push[i + 2]
+            value = first + right_side
             p[i] = value * samples[i, 0]
             first, second = second - samples[i, 1] * value, -samples[i, 2] * value
             c0 += y * basis[b, 0] - samples[i, 3] * value
@@ -103,8 +111,8 @@ def solve(
         c0 = c[j] - knots[j, 1] * first - knots[j, 2] * second
         c[j] = c0 = c0 - knots[j, 3] * c1 - knots[j, 4] * c2 - knots[j, 5] * c3
         for i in range(min((j + 1) * span, count) - 1, j * span - 1, -1):
-            own = p[i] - samples[i, 3] * c0 - samples[i, 4] * c1 - samples[i, 5] * c2 - samples[i, 6] * c3
-            first, second = own - samples[i, 2] * second - samples[i, 1] * first, first
+            rest = p[i] - samples[i, 3] * c0 - samples[i, 4] * c1 - samples[i, 5] * c2 - samples[i, 6] * c3
+            first, second = rest - samples[i, 2] * second - samples[i, 1] * first, first
             p[i] = first
     return p, c[:size]
 
@@ -122,9 +130,11 @@ def sparse_driver(
     hold, push, inverse = np.empty(count), np.empty(count), np.empty(count)
     move, dual_move = np.zeros(count), np.zeros(count)
     for i in range(count):
-        driver[i], dual[i], weighted[i] = 5 * scale[i], 5 / scale[i], weights[i] * y[i]
+        driver[i] = _START * scale[i]
+        dual[i] = _START / scale[i]
+        weighted[i] = weights[i] * y[i]
     unmet = 1.0  # the share of the starting point's infeasibility that is left
-    for _ in range(60):
+    for _ in range(_MOST_STEPS):
         gap = 0.0
         for i in range(count):
             inverse[i] = 1 / driver[i]
@@ -132,12 +142,13 @@ def sparse_driver(
             gap += driver[i] * dual[i] / count
         samples, knots = factorise(weights, basis, bending, taps, hold)
         target, step = 0.0, 1.0
-        for corrector in range(2):
+        for correcting in (False, True):  # predict a step, and then correct it
             for i in range(count):
-                dual_move[i] = corrector * (target - move[i] * dual_move[i]) * inverse[i]
+                dual_move[i] = (target - move[i] * dual_move[i]) * inverse[i] if correcting else 0.0
                 push[i] = dual_move[i] + dual[i] - prices[i]
             p, c = solve(samples, knots, weighted, basis, taps, push)
-            move[0], move[1] = taps[0] * p[0] - driver[0], taps[0] * p[1] + taps[1] * p[0] - driver[1]
+            move[0] = taps[0] * p[0] - driver[0]
+            move[1] = taps[0] * p[1] + taps[1] * p[0] - driver[1]
             for i in range(2, count):
                 move[i] = taps[0] * p[i] + taps[1] * p[i - 1] + taps[2] * p[i - 2] - driver[i]
             overshoot, cross = 0.0, 0.0
@@ -145,13 +156,13 @@ def sparse_driver(
                 dual_move[i] -= dual[i] + hold[i] * move[i]
                 overshoot = max(overshoot, max(-move[i] * inverse[i], -dual_move[i] / dual[i]))
                 cross += move[i] * dual_move[i] / count
-            step = 0.99 / max(overshoot, 0.99)
-            target = max(gap * (1 - step + step * step * cross / gap) ** 3, 1e-4)
+            step = _TO_BOUNDARY / max(overshoot, _TO_BOUNDARY)
+            target = max(gap * (1 - step + step * step * cross / gap) ** 3, _LEAST_TARGET)
         for i in range(count):
             driver[i] += step * move[i]
             dual[i] += step * dual_move[i]
         unmet *= 1 - step
-        if gap < 3e-3 and unmet < 1e-4 and step > 0.5:
+        if gap < _GAP_TOLERANCE and unmet < _INFEASIBILITY_TOLERANCE and step > _LONG_STEP:
             break
     for i in range(count):
         # At the optimum one of the two is zero, and the method stops just short of it.

@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wearaudit.data.arrays import Floats, compiled
+from wearaudit.data.arrays import Floats, compiled, slices
 from wearaudit.data.errors import InputError
 
-RATE = 32.0
-WINDOW = 80
-HOP = 16
+RATE = 32.0  # Hz
+WINDOW, HOP = 80, 16  # samples
 SECONDS = WINDOW / RATE
-BATCH = 2048
+BATCH = 2048  # windows: bounds memory
 
-LOBES = 3
+LOBES = 3  # of the Lanczos kernel, as is usual: more cut off more sharply, and ring for longer
 STEPS = 512  # entries of the kernel's table for each lobe
 _GRID = np.arange(LOBES * STEPS + 1) / STEPS
 _LANCZOS = np.sinc(_GRID) * np.sinc(_GRID / LOBES)
@@ -60,8 +59,8 @@ def over_windows(describe: Callable[[Floats], Floats], motion: Floats, starts: F
     width = describe(np.zeros((1, motion.shape[1], WINDOW), np.float32)).shape[1]
     rows = np.full((len(firsts), width), np.nan, np.float32)
     inside = np.flatnonzero((firsts >= 0) & (firsts <= len(motion) - WINDOW))
-    for i in range(0, len(inside), BATCH):
-        batch = inside[i : i + BATCH]
+    for part in slices(len(inside), BATCH):
+        batch = inside[part]
         view = np.lib.stride_tricks.sliding_window_view(motion, WINDOW, axis=0)
         windows = np.ascontiguousarray(view[firsts[batch].astype(int)])
         whole = np.isfinite(windows).all(axis=(1, 2))

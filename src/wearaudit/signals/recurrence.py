@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.data.arrays import Floats, compiled
+from wearaudit.data.arrays import Floats, compiled, slices
 from wearaudit.data.errors import InputError
 
 Images = NDArray[np.float32]
@@ -12,18 +12,24 @@ BATCH_CELLS = 1 << 18  # resizing works on this many cells at a time, so that th
 
 
 def recurrence_images(windows: Floats, size: tuple[int, int] | None = None) -> Images:
-    """Images (n, channels, height, width) of `windows` (n, samples, channels), with values from -1 to 1.
+    """Draw each window of signal as a picture.
 
     A state is a pair of successive samples. Cell (i, j) is the distance between states i and j, negative
     where state i minus state j points more than 135° away from (1, 1), so a rise and a fall look different.
     A window's channels share one scale, its largest distance. A flat window is 0, and so are the row and the
-    column of a state with a missing sample. One channel may be given as (n, samples).
+    column of a state with a missing sample.
 
-    Images are `samples - 1` square, or interpolated bilinearly to `size`. They are far larger than their
-    windows, so make them a batch at a time.
+    Args:
+        windows: (n, samples, channels), or (n, samples) for one channel.
+        size: The height and width to interpolate to, bilinearly. Without it, images are `samples - 1` square.
 
-    >>> recurrence_images(np.array([[0.0, 1.0, 2.0]]))[0, 0].round(3).tolist()
-    [[0.0, -1.0], [1.0, 0.0]]
+    Returns:
+        (n, channels, height, width), from -1 to 1. Images are far larger than their windows, so make them a
+        batch at a time.
+
+    Examples:
+        >>> recurrence_images(np.array([[0.0, 1.0, 2.0]]))[0, 0].round(3).tolist()
+        [[0.0, -1.0], [1.0, 0.0]]
     """
     windows = np.asarray(windows, float)
     if windows.ndim not in (2, 3):
@@ -40,13 +46,14 @@ def recurrence_images(windows: Floats, size: tuple[int, int] | None = None) -> I
     if size is None:
         _draw(series, images)
         return images
-    down, across = _interpolation(side, size[0]), _interpolation(side, size[1]).T.copy()
-    step = max(BATCH_CELLS // (channels * max(side * side, size[0] * size[1])), 1)
-    for first in range(0, count, step):
-        batch = series[first : first + step]
+    down = _interpolation(side, size[0])
+    across = _interpolation(side, size[1]).T.copy()
+    cells_each = channels * max(side * side, size[0] * size[1])
+    for rows in slices(count, max(BATCH_CELLS // cells_each, 1)):
+        batch = series[rows]
         square = np.empty((len(batch), channels, side, side), np.float32)
         _draw(batch, square)
-        resized = np.matmul(down, square @ across, out=images[first : first + step])
+        resized = np.matmul(down, square @ across, out=images[rows])
         resized.clip(-1, 1, out=resized)
     return images
 
@@ -60,6 +67,7 @@ def _interpolation(old: int, new: int) -> Images:
 
 @compiled
 def _draw(series: Floats, images: Images) -> None:
+    """Fill `images`. A missing state is multiplied by 0, since a branch would keep the loops off the vector units."""
     count, channels, samples = series.shape
     side = samples - 1
     present = np.empty((channels, side), np.float32)

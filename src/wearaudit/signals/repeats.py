@@ -7,6 +7,11 @@ from wearaudit.data.arrays import Floats, Ints, compiled
 
 SHORTEST = 30.0  # seconds, for a copy and for its distance from the original
 FEWEST_VALUES = 32  # a sensor that flickers between fewer levels can repeat itself by chance
+_PROBED_STEPS = (
+    100  # changes of value that are searched for echoes: more cost time, and seldom change a majority
+)
+_FIRST_COMPARISON = 256  # rows; each later one is twice as long
+_CHANGES = 32  # in a fingerprint: each shifts its 64 bits by 2, so older ones drop out
 
 Words = NDArray[np.uint32]
 
@@ -18,16 +23,16 @@ def find_repeats(values: Floats, rate: float) -> list[tuple[int, int]]:
         return []
     floats = np.ascontiguousarray(values, np.result_type(values, np.float32)).reshape(len(values), -1)
     words = floats.view(np.uint32)  # as bits, a gap equals its own copy
-    places, prints = np.empty(len(words), np.int64), np.empty(len(words), np.uint64)
-    count = _landmarks(words, places, prints)
-    order = np.argsort(prints[:count], kind="stable")
-    places, prints = places[order], prints[order]
+    places, fingerprints = np.empty(len(words), np.int64), np.empty(len(words), np.uint64)
+    count = _landmarks(words, places, fingerprints)
+    order = np.argsort(fingerprints[:count], kind="stable")
+    places, fingerprints = places[order], fingerprints[order]
 
-    # Pairing each landmark with its nearest earlier twin gives a steady oscillation a lag too short to count.
+    # Pairing each landmark with its nearest earlier match gives a steady oscillation a lag too short to count.
     lags = np.diff(places)
-    twins = (prints[1:] == prints[:-1]) & (lags >= shortest)
+    matching = (fingerprints[1:] == fingerprints[:-1]) & (lags >= shortest)
     copies, done = [], 0
-    for place, lag in sorted(zip(places[1:][twins].tolist(), lags[twins].tolist(), strict=True)):
+    for place, lag in sorted(zip(places[1:][matching].tolist(), lags[matching].tolist(), strict=True)):
         if place < done:
             continue
         low = max(lag, done)
@@ -45,7 +50,7 @@ def _irregular(values: Floats, reach: int) -> bool:
     if len(np.unique(values)) < FEWEST_VALUES:
         return False
     steps = np.flatnonzero(np.abs(np.diff(values[: len(values) - reach])) > 0)
-    steps = steps[:: len(steps) // 100 + 1, None]
+    steps = steps[:: len(steps) // _PROBED_STEPS + 1, None]
     later = steps + np.arange(1, reach + 1)
     echoes = (values[later] == values[steps]) & (values[later + 1] == values[steps + 1])
     return bool(echoes.sum(axis=0).max(initial=0) <= len(steps) / 2)
@@ -53,7 +58,7 @@ def _irregular(values: Floats, reach: int) -> bool:
 
 def _shared(a: Words, b: Words) -> int:
     """How many leading rows are equal, at a cost in proportion to the answer."""
-    done, step = 0, 256
+    done, step = 0, _FIRST_COMPARISON
     while done < len(a):
         differs = (a[done : done + step] != b[done : done + step]).any(axis=1)
         if differs.any():
@@ -63,12 +68,12 @@ def _shared(a: Words, b: Words) -> int:
 
 
 @compiled
-def _landmarks(words: Words, places: Ints, prints: NDArray[np.uint64]) -> int:
+def _landmarks(words: Words, places: Ints, fingerprints: NDArray[np.uint64]) -> int:
     """Fingerprint the latest 32 changes of value, and keep one fingerprint in 16.
 
     The fingerprint itself decides which are kept, so a copy has the same landmarks as its original.
     """
-    odd = np.uint64(0x9E3779B97F4A7C15)
+    odd = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
     rolling, previous = np.uint64(0), np.uint64(0)
     count, changes, since = 0, 0, 0
     for i in range(len(words)):
@@ -81,7 +86,7 @@ def _landmarks(words: Words, places: Ints, prints: NDArray[np.uint64]) -> int:
         rolling = (rolling << np.uint64(2)) + (key + np.uint64(i - since)) * odd
         previous, since = key, i
         changes += 1
-        if changes > 32 and rolling >> np.uint64(60) == 0:
-            places[count], prints[count] = i, rolling
+        if changes > _CHANGES and rolling >> np.uint64(60) == 0:
+            places[count], fingerprints[count] = i, rolling
             count += 1
     return count

@@ -10,12 +10,13 @@ import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats
 from wearaudit.data.recording import UNITS, Signal
-from wearaudit.signals.contact import Spans, judge_contact, runs
+from wearaudit.signals.contact import Spans, judge_contact
 from wearaudit.signals.repeats import find_repeats
+from wearaudit.signals.stretches import runs
 
 Kind = Literal["off the wrist", "impossible values", "flat or invalid channel", "repeated stretch"]
 
-# In the units of `UNITS`. Some EDA sensors dip a little below zero on dry skin.
+# In the units of `UNITS`, and wider than any wearer gives. Some EDA sensors dip a little below zero on dry skin.
 POSSIBLE = {
     "acc": (-200.0, 200.0),
     "eda": (-1.0, 200.0),
@@ -24,14 +25,27 @@ POSSIBLE = {
     "ibi": (0.2, 3.0),
 }
 FROM_PULSE = ("ppg", "hr", "ibi")
-STUCK = 10.0  # seconds
+# A sensor is stuck after so long, and so many samples, of one value. Less would blank a clipped pulse.
+STUCK_SECONDS, STUCK_SAMPLES = 10.0, 8
 SETTLING = 3.0  # seconds for which a pulse sensor's filter rings after it starts
 SLACK = 1.0  # seconds by which the channels of one recording may end apart
+EDA_SETTLING = 2  # samples that are still rising after a sensor's opening zeros
+PPG_OPENING, PPG_ZEROS = 5, 4  # a pulse sensor is starting up if, of its first so many samples, so many are 0
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`seconds` of one `channel` were blanked, for the reason `kind`. No sample is counted twice."""
+    """What `screen` blanked. No sample is counted twice.
+
+    Attributes:
+        kind: The reason.
+        channel: The signal's name.
+        seconds: How much of it was blanked for that reason.
+
+    Examples:
+        >>> Finding("impossible values", "temp", 60.0).channel
+        'temp'
+    """
 
     kind: Kind
     channel: str
@@ -39,17 +53,25 @@ class Finding:
 
 
 def screen(signals: dict[str, Signal]) -> tuple[dict[str, Signal], list[Finding]]:
-    """The signals of one recording with their bad parts set to NaN, and what was found.
+    """Set the bad parts of one recording to NaN. The input is not changed.
 
-    The input is not changed. A channel with nothing left is dropped. Channels with an unknown name or unit
-    lose only repeated stretches. The first seconds, in which a sensor starts up, are blanked without a finding.
+    Channels with an unknown name or unit lose only repeated stretches. The first seconds, in which a sensor starts
+    up, are blanked without a finding.
+
+    Args:
+        signals: The recording's channels by name, as `Recording.load` gives them.
+
+    Returns:
+        The screened channels, without any that has nothing left, and what was found.
+
+    Examples:
+        >>> temp = np.r_[np.full(240, 209.0), np.full(2160, 33.0)]
+        >>> kept, findings = screen({"temp": Signal(temp, rate=4, start=0, unit="°C")})
+        >>> findings
+        [Finding(kind='impossible values', channel='temp', seconds=60.0)]
     """
     kept = {name: replace(signal, values=_as_floats(signal.values)) for name, signal in signals.items()}
-    known = {
-        name: signal
-        for name, signal in kept.items()
-        if name in UNITS and (name == "ppg" or signal.unit in ("", UNITS[name])) and signal.values.size
-    }
+    known = {name: signal for name, signal in kept.items() if _is_known(name, signal)}
     lost: dict[tuple[Kind, str], float] = {}
 
     def blank(kind: Kind, name: str, bad: Bools) -> None:
@@ -84,6 +106,13 @@ def screen(signals: dict[str, Signal]) -> tuple[dict[str, Signal], list[Finding]
 
     findings = [Finding(kind, name, float(seconds)) for (kind, name), seconds in lost.items()]
     return {name: signal for name, signal in kept.items() if not np.isnan(signal.values).all()}, findings
+
+
+def _is_known(name: str, signal: Signal) -> bool:
+    """Whether the rules apply: the channel is a standard one, in its standard unit. PPG has no unit."""
+    if name not in UNITS or not signal.values.size:
+        return False
+    return name == "ppg" or signal.unit in ("", UNITS[name])
 
 
 def _as_floats(values: Floats) -> Floats:
@@ -130,20 +159,23 @@ def _start_up(name: str, signal: Signal) -> int:
         return 0
     zeros = np.flatnonzero(_rows(signal)[: round(signal.rate / 2) + 1, 0] == 0)
     if name == "eda":
-        return int(zeros[-1]) + 3 if len(zeros) else 0
+        return int(zeros[-1]) + 1 + EDA_SETTLING if len(zeros) else 0
     # A running pulse wave crosses zero too, but does not stay there.
-    return round(SETTLING * signal.rate) if np.count_nonzero(zeros < 5) >= 4 else 0
+    if np.count_nonzero(zeros < PPG_OPENING) >= PPG_ZEROS:
+        return round(SETTLING * signal.rate)
+    return 0
 
 
 def _stuck(name: str, signal: Signal) -> Bools:
     """Where a sensor gave no reading. A steady level is a reading, except from a pulse sensor."""
     rows = _rows(signal)
     stuck = np.zeros(len(rows), bool)
+    shortest = max(STUCK_SECONDS * signal.rate, STUCK_SAMPLES)
     if name == "ppg":
-        for first, stop in runs(~_any_axis(rows[1:] != rows[:-1]), max(STUCK * signal.rate, 8)):
+        for first, stop in runs(~_any_axis(rows[1:] != rows[:-1]), shortest):
             stuck[first : stop + 1] = True
     elif name == "eda":
-        for first, stop in runs(rows[:, 0] == 0, max(STUCK * signal.rate, 8)):
+        for first, stop in runs(rows[:, 0] == 0, shortest):
             stuck[first:stop] = True
     elif not (np.abs(rows) > 0).any():
         stuck[:] = True

@@ -1,4 +1,4 @@
-"""Check one channel, and find the stretches of it that hold a signal."""
+"""Check one channel, find the stretches of it that hold a signal, and add it up by window."""
 
 import math
 
@@ -51,16 +51,28 @@ def live_stretches(
         return []
     found = runs(present)
     apart = found[1:, 0] - found[:-1, 1] > bridge
-    firsts, stops = found[np.append(True, apart), 0], found[np.append(apart, True), 1]
+    firsts = found[np.append(True, apart), 0]
+    stops = found[np.append(apart, True), 1]
     long = stops - firsts >= shortest
     stretches = []
     for first, stop in zip(firsts[long], stops[long], strict=True):
-        part, known = values[first:stop], present[first:stop]
-        if not known.all():
-            part = np.interp(np.arange(len(part)), np.flatnonzero(known), part[known])
+        part = bridged(values[first:stop], present[first:stop])
         if part.min() < part.max():
             stretches.append((int(first), part))
     return stretches
+
+
+def bridged(values: Floats, present: Bools) -> Floats:
+    """`values` with a straight line across each gap."""
+    if present.all():
+        return values
+    return np.interp(np.arange(len(values)), np.flatnonzero(present), values[present])
+
+
+def window_totals(times: Floats, amounts: Floats, starts: Floats, seconds: float) -> Floats:
+    """For each window, the sum of the `amounts` whose sorted `times` fall in it."""
+    running = np.append(0, np.cumsum(amounts))
+    return running[np.searchsorted(times, starts + seconds)] - running[np.searchsorted(times, starts)]
 
 
 def block_means(values: Floats, size: int) -> Floats:

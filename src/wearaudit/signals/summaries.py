@@ -5,9 +5,12 @@ import numpy as np
 from wearaudit.data.arrays import Floats
 from wearaudit.data.recording import Signal
 from wearaudit.signals import eda, pulse
+from wearaudit.signals.stretches import window_totals
 
-SMALLEST_RESPONSE = 0.02  # µS
-LONGEST_SPAN = 366 * 86_400
+SMALLEST_RESPONSE = (
+    0.02  # µS: a lower limit counts noise, and a higher one misses the wrist's small responses
+)
+LONGEST_SPAN = 366 * 86_400  # seconds: a channel with a wrong clock stretches the windows no further
 # Successive differences behind a window's variability: about ten seconds of beats, the shortest in common use.
 FEWEST_DIFFERENCES = 10
 SUMMARY_UNITS = {"hr": "beats a minute", "hrv": "ms", "activity": "g", "responses": "skin responses a minute"}
@@ -19,7 +22,7 @@ def summarise(
     """For each window: `hr`, `hrv`, `activity`, skin `responses` a minute, and the mean of any other channel.
 
     `hrv` is the root mean square of successive differences between beats (RMSSD), from the pulse wave or, without
-    one, from the device's own intervals. `activity` is the spread of acceleration's length. Channels with several
+    one, from the device's intervals. `activity` is the spread of acceleration's length. Channels with several
     axes have no mean, and channels that are summaries already are averaged.
     """
     if not signals:
@@ -38,14 +41,14 @@ def summarise(
         found.setdefault(name, values)
     if (skin := signals.get("eda")) and skin.rate >= eda.LOWEST_RATE and skin.values.ndim == 1:
         times, sizes = eda.responses(eda.decompose_eda(skin.values, skin.rate), skin.rate)
-        counts = _window_totals(
-            skin.start + times, (sizes >= SMALLEST_RESPONSE).astype(float), starts, seconds
-        )
+        large = (sizes >= SMALLEST_RESPONSE).astype(float)
+        counts = window_totals(skin.start + times, large, starts, seconds)
         found["responses"] = np.where(np.isnan(found["eda"]), np.nan, counts * 60 / seconds)
     return {name: Signal(values, 1 / seconds, start, "") for name, values in found.items()}
 
 
 def time_span(signals: dict[str, Signal]) -> tuple[float, float]:
+    """When the first signal starts and the last one stops, in seconds since 1970."""
     start = min((signal.start for signal in signals.values()), default=0.0)
     stop = max((signal.start + signal.seconds for signal in signals.values()), default=0.0)
     return start, min(stop, start + LONGEST_SPAN)
@@ -66,7 +69,8 @@ def _heart(signals: dict[str, Signal], starts: Floats, seconds: int) -> dict[str
         held = ibi.values.astype(float)
         changes = np.diff(held, prepend=np.nan)
         opens_run = np.isfinite(held) & np.isnan(changes)
-        differences = np.nan_to_num(1 / (ibi.rate * np.where(held > 0, held, np.nan))) - opens_run
+        beats_per_sample = np.nan_to_num(1 / (ibi.rate * np.where(held > 0, held, np.nan)))
+        differences = np.where(opens_run, beats_per_sample - 1, beats_per_sample)
         times = ibi.start + np.arange(len(held)) / ibi.rate
         return {"hrv": _rmssd(times, changes, differences, starts, seconds)}
     return {}
@@ -74,14 +78,9 @@ def _heart(signals: dict[str, Signal], starts: Floats, seconds: int) -> dict[str
 
 def _rmssd(times: Floats, changes: Floats, differences: Floats, starts: Floats, seconds: int) -> Floats:
     """In ms, from the `changes` of interval at `times`, each of which stands for so many `differences`."""
-    squares = _window_totals(times, np.nan_to_num(changes) ** 2, starts, seconds)
-    count = _window_totals(times, differences, starts, seconds)
+    squares = window_totals(times, np.nan_to_num(changes) ** 2, starts, seconds)
+    count = window_totals(times, differences, starts, seconds)
     return 1_000 * np.sqrt(squares / np.where(count >= FEWEST_DIFFERENCES, count, np.nan))
-
-
-def _window_totals(times: Floats, amounts: Floats, starts: Floats, seconds: int) -> Floats:
-    total = np.append(0, np.cumsum(amounts))
-    return total[np.searchsorted(times, starts + seconds)] - total[np.searchsorted(times, starts)]
 
 
 def _window_means(values: Floats, signal: Signal, starts: Floats, seconds: int) -> Floats:
