@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import wearaudit
-from wearaudit.data.utility import Analysis, Finding, Interval, Utility
+from wearaudit.data.utility import Analysis, FailedFinding, Interval, Utility
 from wearaudit.report.html import _environment
 from wearaudit.report.utility_words import figures, for_recipient, named
 from wearaudit.utility import Baseline
@@ -53,7 +53,8 @@ def test_the_recipient_is_told_what_fails_and_no_figure_or_category(utility):
 
 def test_findings_that_share_their_words_share_a_line():
     findings = [
-        Finding("a", f"x with {name}, within people", ("x", name), "lost", "correlation") for name in "cab"
+        FailedFinding("a", f"x with {name}, within people", ("x", name), "lost", "correlation")
+        for name in "cab"
     ]
     assert named(findings) == ["x with a, b and c, within people"]
 

@@ -41,7 +41,7 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Finding:
+class FailedFinding:
     """Something that an analyst would estimate, and that does not hold.
 
     `subject` has only words and column names. `part` says where it is furthest off, such as a category or a
@@ -133,7 +133,7 @@ class Utility:
     findings_kept: float | None = None
     clear_findings: int = 0
     failed_columns: tuple[str, ...] = ()
-    failed_findings: tuple[Finding, ...] = ()
+    failed_findings: tuple[FailedFinding, ...] = ()
     lost_columns: tuple[LostColumn, ...] = ()
     rules: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()

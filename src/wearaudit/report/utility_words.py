@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from wearaudit.data.utility import Analysis, Coefficient, Finding, Interval, Measure, Utility
+from wearaudit.data.utility import Analysis, Coefficient, FailedFinding, Interval, Measure, Utility
 
 CONFIRM = (
     "Only what is listed was checked. Confirm every finding on the original data before you report it. "
@@ -98,7 +98,7 @@ def as_in_source(text: str, headers: Mapping[str, str]) -> str:
     return re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda name: headers[name[0]], text)
 
 
-def _finding_as_in_source(finding: Finding, headers: Mapping[str, str]) -> Finding:
+def _finding_as_in_source(finding: FailedFinding, headers: Mapping[str, str]) -> FailedFinding:
     if headers.keys().isdisjoint(finding.columns):
         return finding
     renamed = {name: headers.get(name, name) for name in finding.columns}
@@ -106,7 +106,7 @@ def _finding_as_in_source(finding: Finding, headers: Mapping[str, str]) -> Findi
     return replace(finding, subject=as_in_source(finding.subject, renamed), columns=columns)
 
 
-def named(findings: Iterable[Finding]) -> list[str]:
+def named(findings: Iterable[FailedFinding]) -> list[str]:
     """A line for all the findings that differ only in their last column: "steps with calories and floors".
 
     They come by analysis and then by alphabet, since the worst first would tell how far off each one is.
@@ -166,9 +166,9 @@ def title(analysis: Analysis, utility: Utility) -> str:
     return analysis.name if _is_formula(analysis, utility) else analysis.name[:1].upper() + analysis.name[1:]
 
 
-def worst_first(utility: Utility) -> dict[str, list[Finding]]:
+def worst_first(utility: Utility) -> dict[str, list[FailedFinding]]:
     """By analysis, with those that would mislead before those that are only off."""
-    found: dict[str, list[Finding]] = {finding.analysis: [] for finding in utility.failed_findings}
+    found: dict[str, list[FailedFinding]] = {finding.analysis: [] for finding in utility.failed_findings}
     for finding in sorted(utility.failed_findings, key=lambda finding: finding.agreement not in MISLEADING):
         found[finding.analysis].append(finding)
     return found

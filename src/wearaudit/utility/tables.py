@@ -7,7 +7,7 @@ import numpy as np
 
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import DAY, HOUR, Study
-from wearaudit.data.utility import Analysis, Finding, Plots, Utility
+from wearaudit.data.utility import Analysis, FailedFinding, Plots, Utility
 from wearaudit.utility import losses, plots
 from wearaudit.utility.checks.registry import CHECKS
 from wearaudit.utility.checks.rules import Rules
@@ -160,7 +160,7 @@ def failed_columns(marginal: Sequence[Comparison]) -> tuple[str, ...]:
     return tuple(columns)
 
 
-def _findings(comparisons: Sequence[Comparison]) -> tuple[Finding, ...]:
+def _findings(comparisons: Sequence[Comparison]) -> tuple[FailedFinding, ...]:
     return tuple(finding for comparison in comparisons for finding in comparison.findings())
 
 

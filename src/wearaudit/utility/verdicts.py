@@ -15,7 +15,7 @@ from scipy.special import ndtri, stdtrit
 
 from wearaudit.data.arrays import Bools, Floats, Ints
 from wearaudit.data.release import FEWEST_HOLDERS
-from wearaudit.data.utility import Agreement, Analysis, Finding, Interval
+from wearaudit.data.utility import Agreement, Analysis, FailedFinding, Interval
 from wearaudit.utility.estimates import Estimates
 
 AGREEMENTS: tuple[Agreement, ...] = get_args(Agreement)
@@ -219,7 +219,7 @@ class Comparison:
             detail += ", and the rest are no further off than chance allows"
         return Analysis(name, loss, fault is None, detail, checked, failed)
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[FailedFinding]:
         """Those that do not hold, each by its worst part, and the worst first."""
         reference, found = self.reference, {}
         failed = np.flatnonzero(self.failed)
@@ -227,7 +227,7 @@ class Comparison:
             claim = reference.claims[place]
             if claim.subject not in found:
                 release = self.release.interval(place, claim.scale, claim.offset)
-                found[claim.subject] = Finding(
+                found[claim.subject] = FailedFinding(
                     reference.name,
                     claim.subject,
                     claim.columns,
