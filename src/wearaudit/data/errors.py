@@ -4,7 +4,16 @@ from collections.abc import Collection
 
 
 class InputError(ValueError):
-    """Input or options that cannot be used. The message names the file, the cause and the remedy."""
+    """Input or options that cannot be used. The message names the file, the cause and the remedy.
+
+    Examples:
+        >>> from wearaudit import simulate
+        >>> try:
+        ...     simulate(people=0)
+        ... except InputError as error:
+        ...     print(error)
+        A simulation needs at least 1 person and 1 day, and `distinct` from 0 to 3.
+    """
 
 
 class NotApplicableError(Exception):

@@ -31,11 +31,30 @@ class Holding:
 
 @dataclass(frozen=True)
 class Inspection:
+    """What a study holds. `inspect` returns it.
+
+    Attributes:
+        people: How many there are.
+        simulated: Whether they all are.
+        coverage: The samples at each resolution.
+        columns: The measures and channels.
+        attributes: How many people have each attribute.
+        identifiers: The direct identifiers that the files hold.
+        notes: What was chosen, repaired and left out in reading.
+        fates: How many of the files, columns and rows have each fate.
+
+    Examples:
+        >>> from wearaudit import inspect, simulate
+        >>> found = inspect(simulate(3, 10))
+        >>> found.people, [column.name for column in found.columns]
+        (3, ['steps', 'calories'])
+    """
+
     people: int
     simulated: bool
     coverage: tuple[Coverage, ...]
     columns: tuple[Holding, ...]
-    attributes: dict[str, int]  # how many people have each
+    attributes: dict[str, int]
     identifiers: tuple[Identifier, ...]
     notes: tuple[Note, ...]
-    fates: dict[str, dict[PartFate, int]]  # how many of the files, columns and rows have each
+    fates: dict[str, dict[PartFate, int]]

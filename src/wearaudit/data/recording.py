@@ -21,10 +21,20 @@ UNITS = {
 
 @dataclass(frozen=True)
 class Signal:
-    """Evenly spaced `values` (samples, or samples x axes; NaN where missing) at `rate` Hz.
+    """One channel of evenly spaced samples.
 
-    Sample i was taken `i / rate` seconds after `start`, which is in seconds since 1970. Intervals between
-    heartbeats also keep the `beats` that they were sampled from: each one's seconds after `start`, and its interval.
+    Attributes:
+        values: (samples,) or (samples, axes), NaN where missing.
+        rate: Samples a second. Sample i was taken `i / rate` seconds after `start`.
+        start: In seconds since 1970.
+        unit: Such as "g" or "µS"; "" if there is none, or it is unknown.
+        beats: Only for intervals between heartbeats: the beats that they were sampled from, as each one's seconds
+            after `start` and its interval.
+
+    Examples:
+        >>> import numpy as np
+        >>> Signal(np.full(240, 33.0), rate=4, start=0, unit="°C").between(10, 40).seconds
+        30.0
     """
 
     values: Floats
@@ -39,12 +49,15 @@ class Signal:
 
     def between(self, start: float, stop: float) -> Self:
         """The part that lies between two times."""
-        first, last = (
-            min(max(round((t - self.start) * self.rate), 0), len(self.values)) for t in (start, stop)
-        )
+        first, last = self._index(start), self._index(stop)
         skipped = first / self.rate
         beats = None if self.beats is None else self.beats - (skipped, 0)
         return replace(self, values=self.values[first:last], start=self.start + skipped, beats=beats)
+
+    def _index(self, time: float) -> int:
+        """The nearest sample to a time, from 0 to the number of samples."""
+        nearest = round((time - self.start) * self.rate)
+        return min(max(nearest, 0), len(self.values))
 
 
 @dataclass(frozen=True)

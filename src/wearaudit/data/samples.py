@@ -11,6 +11,8 @@ import polars as pl
 from wearaudit.data.arrays import Bools, Floats, Ints, ranges
 from wearaudit.data.recording import Recording
 
+_TIME_BITS = 40  # of a time in seconds: they repeat only after 34,000 years
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -63,6 +65,10 @@ class Samples:
         """Each row's place among its person's rows, from 0."""
         return np.arange(len(self)) - self.bounds[:-1].repeat(self.counts)
 
+    def shuffled_position(self, rng: np.random.Generator) -> Ints:
+        """Each row's place in a random order of its person's rows, from 0."""
+        return self.position[np.lexsort((rng.random(len(self)), self.person))]
+
     def take(self, rows: Bools | Ints | slice) -> Self:
         """Some rows, in order. People keep their numbers."""
         if not isinstance(rows, slice) and rows.dtype == bool:
@@ -80,15 +86,14 @@ class Samples:
         """About `most` rows, at random, of each person who has more."""
         if self.counts.max(initial=0) <= most:
             return self
-        return self.take(np.random.default_rng(seed).random(len(self)) * self.counts[self.person] < most)
+        draws = np.random.default_rng(seed).random(len(self))
+        return self.take(draws * self.counts[self.person] < most)
 
     def of_people(self, people: Ints) -> Self:
         """The rows of some people (sorted), numbered again from 0."""
         if len(people) == self.people:
             return self
-        counts = self.counts[people]
-        rows = ranges(self.bounds[people], counts)
-        return replace(self.take(rows), people=len(people), person=np.arange(len(people)).repeat(counts))
+        return self.repeated(people)
 
     def repeated(self, people: Ints) -> Self:
         """New person n has the rows of `people[n]`, who may come in any order and again; none for -1."""
@@ -127,14 +132,18 @@ class Samples:
             if feature in place:
                 values[:, j] = self.values[:, place[feature]]
                 if feature.levels:
-                    values[:, j] = _recoded(
-                        values[:, j], self.features[place[feature]].levels, feature.levels
-                    )
+                    levels = self.features[place[feature]].levels
+                    values[:, j] = _recoded(values[:, j], levels, feature.levels)
         return replace(self, values=values, features=features)
 
 
+def group_starts(person: Ints, key: Ints) -> Bools:
+    """Which rows begin a new person, or a new `key` within a person. Both are sorted."""
+    return (np.diff(person, prepend=-1) != 0) | (np.diff(key, prepend=0) != 0)
+
+
 def _recoded(codes: Floats, levels: tuple[str, ...], wanted: tuple[str, ...]) -> Floats:
-    """Codes into `levels` as codes into `wanted`. Levels that it lacks are numbered after its own."""
+    """Codes into `levels` as codes into `wanted`. Levels that it lacks are numbered last."""
     number = {level: code for code, level in enumerate(dict.fromkeys(wanted + levels))}
     new_code = np.array([*(number[level] for level in levels), np.nan])
     return new_code[np.nan_to_num(codes, nan=-1).astype(int)]
@@ -200,12 +209,19 @@ class Split:
     def __post_init__(self) -> None:
         if self.remade:
             return
-        released, known = (
-            (s.person if s.recording is None else s.recording).astype(np.int64) << 40 | s.time & (1 << 40) - 1
-            for s in (self.release, self.known)
-        )
+        released, known = _sample_keys(self.release), _sample_keys(self.known)
         released.sort(kind="stable")  # quick, since it is sorted already but for times before 1970
-        if len(released) and np.any(released.take(np.searchsorted(released, known), mode="clip") == known):
+        if not len(released):
+            return
+        nearest = released.take(np.searchsorted(released, known), mode="clip")
+        if np.any(nearest == known):
             raise ValueError(
                 f"The split {self.name!r} puts a sample both in the release and among the known."
             )
+
+
+def _sample_keys(samples: Samples) -> Ints:
+    """One number for each sample: its recording, or else its person, and then its time."""
+    source = samples.person if samples.recording is None else samples.recording
+    time = samples.time & ((1 << _TIME_BITS) - 1)
+    return (source.astype(np.int64) << _TIME_BITS) | time

@@ -76,21 +76,32 @@ class Table:
     @property
     def resolution(self) -> str:
         """The step in words: day, hour, minute, 15 minutes."""
-        unit, size = next(
-            pair
-            for pair in (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", 1))
-            if self.step % pair[1] == 0
-        )
-        return unit if self.step == size else f"{self.step // size} {unit}s"
+        for unit, size in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
+            if self.step % size == 0:
+                return unit if self.step == size else f"{self.step // size} {unit}s"
+        return "second" if self.step == 1 else f"{self.step} seconds"
 
 
 @dataclass(frozen=True)
 class Study:
-    """The data to audit. `tables` holds one table for each resolution, the coarsest first.
+    """The data to audit. `read`, `simulate` and `simulate_signals` make one.
 
-    `recordings` hold raw signals, sorted by person and start. `attributes` has `person` and then what is known
-    of people without a date, typed as a table's measures, in one row for each person. `account` says what
-    became of every file, column and row.
+    Attributes:
+        tables: One for each resolution, the coarsest first.
+        notes: What was chosen, repaired and left out in reading.
+        recordings: Raw signals, sorted by person and start.
+        attributes: `person` and then what is known of people without a date, typed as a table's measures, in one
+            row for each person.
+        identifiers: The direct identifiers that the files hold.
+        account: What became of every file, column and row.
+
+    Examples:
+        >>> from wearaudit import simulate
+        >>> study = simulate(3, 10)
+        >>> study.people, study.columns
+        (['simulated-1', 'simulated-2', 'simulated-3'], ['steps', 'calories'])
+        >>> study.tables[0].frame.shape
+        (30, 4)
     """
 
     tables: tuple[Table, ...]
@@ -102,6 +113,7 @@ class Study:
 
     @cached_property
     def people(self) -> list[str]:
+        """The ids of everyone with a row or a recording, sorted."""
         tabled = {person for table in self.tables for person in table.frame["person"].rle().struct["value"]}
         return sorted(tabled | {recording.person for recording in self.recordings})
 
@@ -112,10 +124,12 @@ class Study:
 
     @property
     def columns(self) -> list[str]:
+        """The measures in all tables."""
         return list(dict.fromkeys(name for table in self.tables for name in table.measures))
 
     @property
     def channels(self) -> list[str]:
+        """The signals in all recordings."""
         return list(dict.fromkeys(name for recording in self.recordings for name in recording.channels))
 
     def __repr__(self) -> str:

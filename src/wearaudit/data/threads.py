@@ -4,7 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+_lock = threading.Lock()
+_limit = ExitStack()  # holds the limit on BLAS while any thread needs it
+_users = 0
 _importing = threading.RLock()
 
 

@@ -1,7 +1,7 @@
 """An audit's results in plain words, shared by the terminal and the HTML report."""
 
 from wearaudit.data.results import Attempt, Leak, Population, Results, Scenario, Sessions
-from wearaudit.report.words import count, identifiers_in_words, left_undone, percent, too_small
+from wearaudit.report.words import count, first_few, identifiers_in_words, left_undone, percent, too_small
 
 KNOWN = {
     "1 episode": "one episode",
@@ -17,6 +17,10 @@ SIGNALS_FROM = {
     "days": "from another day",
     "random": "from within the released recording",
 }
+
+
+# How many are named in one sentence.
+MOST_LEAKS, MOST_ATTRIBUTES, MOST_SESSIONS = 3, 5, 6
 
 
 def source(split: str | None, resolution: str | None) -> str:
@@ -59,21 +63,23 @@ def sentence(name: str, scenario: Scenario) -> str:
         return f"Knowing {days} of someone's released data ({precision}, {dates}), an attacker {picks}"
     if name == "known-attributes":
         also = scenario.known.partition(" and ")[2]
-        held = (SIGNALS_KNOWN if signals else KNOWN)[also] + " of their data" if also else ""
-        return f"Knowing someone's attributes{' and ' * bool(also)}{held}, an attacker {picks}"
+        if not also:
+            return f"Knowing someone's attributes, an attacker {picks}"
+        amount = SIGNALS_KNOWN[also] if signals else KNOWN[also]
+        return f"Knowing someone's attributes and {amount} of their data, an attacker {picks}"
     if name == "attributes":
         return (
             f"From the wearable data alone, an attacker guesses someone's {scenario.column} rightly in {rate} of "
             f"tries (best constant guess: {chance})."
         )
     if name == "took-part":
-        facts = scenario.known.replace("length", "time in the study").replace(
-            "measures", "which measures they gave"
-        )
+        facts = scenario.known.replace("length", "time in the study")
+        facts = facts.replace("measures", "which measures they gave")
         return f"Knowing only someone's {facts}, an attacker {picks}"
+    attacker = "an attacker with signals" if signals else "an attacker"
     return (
         f"When the target is as likely to be absent from a release of {scenario.people:,} as in it, "
-        f"an attacker{' with signals' * signals}{origin} "
+        f"{attacker}{origin} "
         f"names their record or rightly calls them absent in {rate} of tries (always saying absent: {chance})."
     )
 
@@ -84,7 +90,9 @@ def with_less(scenario: Scenario) -> str:
         least = next(
             attempt for attempt in scenario.attempts if attempt.known == "1 day, rounded, with dates"
         )
-        return f"With one rounded day and its date: {percent(least.rate)}." * (least.known != scenario.known)
+        if least.known == scenario.known:
+            return ""
+        return f"With one rounded day and its date: {percent(least.rate)}."
     best: dict[str, dict[str, Attempt]] = {}
     for attempt in scenario.attempts:
         group = best.setdefault(source(attempt.split, attempt.resolution), {})
@@ -103,9 +111,8 @@ def with_less(scenario: Scenario) -> str:
 def most_telling(results: Results) -> list[Leak]:
     """The three groups of columns, or sensors, that give most away under one and the same test."""
     leaks = [leak for leak in results.leaks if leak.kind in ("group", "sensor")]
-    return [leak for leak in leaks if (leak.split, leak.resolution) == (leaks[0].split, leaks[0].resolution)][
-        :3
-    ]
+    alike = [leak for leak in leaks if (leak.split, leak.resolution) == (leaks[0].split, leaks[0].resolution)]
+    return alike[:MOST_LEAKS]
 
 
 def compared(sessions: Sessions) -> str:
@@ -113,7 +120,7 @@ def compared(sessions: Sessions) -> str:
         listed = [
             f"{name or 'unnamed sessions'} ({count(n, 'person', 'people')})" for name, n in people.items()
         ]
-        return ", ".join(listed[:6]) + " and others" * (len(listed) > 6)
+        return first_few(listed, MOST_SESSIONS)
 
     return (
         f"For another day, the release holds {side(sessions.released)} and the attacker {side(sessions.known)}. "
@@ -139,9 +146,8 @@ def population(found: Population) -> str:
             f"Among {last.points[-1].people:,} people ({how}), by what is known from another time: {rates}."
         )
     if found.declined:
-        parts.append(
-            f"No {'further ' * bool(parts)}figure is given for {found.people:,} people: {found.declined}."
-        )
+        figure = "further figure" if parts else "figure"
+        parts.append(f"No {figure} is given for {found.people:,} people: {found.declined}.")
     return " ".join(parts)
 
 
@@ -149,7 +155,7 @@ def findings(results: Results) -> list[str]:
     """What was found beside the scenarios."""
     lines = [identifiers(results)] if results.identifiers else []
     if found := results.attributes:
-        listed = ", ".join(found.columns[:5]) + " and others" * bool(found.columns[5:])
+        listed = first_few(found.columns, MOST_ATTRIBUTES)
         lines.append(
             f"The attributes ({listed}) alone single out {found.unique:,} of {results.data.people:,} people."
         )
@@ -171,14 +177,16 @@ def findings(results: Results) -> list[str]:
 
 def attribute_gains(results: Results) -> list[tuple[str, float, float]]:
     """For each amount known from another time, the best rate without attributes and with them."""
-    narrowed = (
-        results.scenarios["known-attributes"].attempts if "known-attributes" in results.scenarios else ()
-    )
-    return [
-        (known, max(a.rate for a in results.linkage if a.known == known), max(rates))
-        for known in dict.fromkeys(attempt.known for attempt in results.linkage)
-        if (rates := [a.rate for a in narrowed if a.known == f"attributes and {known}"])
-    ]
+    if "known-attributes" not in results.scenarios:
+        return []
+    attempts = results.scenarios["known-attributes"].attempts
+    gains = []
+    for known in dict.fromkeys(attempt.known for attempt in results.linkage):
+        without = [attempt.rate for attempt in results.linkage if attempt.known == known]
+        with_them = [attempt.rate for attempt in attempts if attempt.known == f"attributes and {known}"]
+        if with_them:
+            gains.append((known, max(without), max(with_them)))
+    return gains
 
 
 def sampled_targets(attempts: tuple[Attempt, ...]) -> list[str]:
@@ -199,14 +207,11 @@ def caveats(results: Results) -> list[str]:
     lines = [compared(results.sessions)] if results.sessions else []
     lines += left_undone(results.skipped) + sampled_targets(results.linkage)
     settings = results.settings
-    narrowed = [
-        text
-        for text, used in (
-            ("no days with zeros", settings.drop_zeros),
-            (f"only people with {settings.min_days} days or more", settings.min_days > 1),
-        )
-        if used
-    ]
+    narrowed = []
+    if settings.drop_zeros:
+        narrowed.append("no days with zeros")
+    if settings.min_days > 1:
+        narrowed.append(f"only people with {settings.min_days} days or more")
     if narrowed:
         lines.append(f"The figures are for a release that holds {' and '.join(narrowed)}.")
     lines += [note.text for note in results.notes if note.kind == "suspect"]
@@ -246,11 +251,10 @@ def next_steps(results: Results) -> list[str]:
             finer = ", and share summaries by the minute in place of raw signals"
         steps.append(f"Leave out the {what} that the recipient does not need{finer}.")
     if open_risks & {"known-days", "took-part"}:
-        steps.append(
-            "Remove calendar dates and give everyone a series of the same length."
-            + " Exact daily values also act as fingerprints, and rounding alone seldom hides them."
-            * bool(results.data.days)
-        )
+        step = "Remove calendar dates and give everyone a series of the same length."
+        if results.data.days:
+            step += " Exact daily values also act as fingerprints, and rounding alone seldom hides them."
+        steps.append(step)
     return [
         *steps,
         "The command wearaudit protect searches for the least change that meets the limit, and audits it.",

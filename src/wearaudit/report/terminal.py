@@ -19,16 +19,20 @@ COLOURS = {"exceeds": "bold red", "inconclusive": "bold yellow", "below": "bold 
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text)), style)
+    """Text with its control characters spelled out."""
+    characters = (c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+    return Text("".join(characters), style)
 
 
 def places(where: tuple[str, ...], most: int = 2) -> str:
-    return ", ".join(where[:most]) + (f" and {len(where) - most:,} more" if where[most:] else "")
+    listed = ", ".join(where[:most])
+    return f"{listed} and {len(where) - most:,} more" if len(where) > most else listed
 
 
 def show_notes(console: Console, notes: Iterable["Note"], most: int = 1) -> None:
     for note in notes:
-        where = f" ({places(note.where, 1 if note.kind == 'chosen' else most)})" if note.where else ""
+        shown = 1 if note.kind == "chosen" else most
+        where = f" ({places(note.where, shown)})" if note.where else ""
         console.print(
             Text.assemble((f"{note.kind.capitalize()}: ", "bold"), plain(note.text), plain(where, "dim"))
         )
@@ -54,10 +58,8 @@ def show_results(console: Console, results: Results) -> None:
         console.print(plain(f"Gives most away, with {groups[0].known} known: {listed}."))
     for line in audit_words.findings(results) + audit_words.caveats(results):
         console.print(plain(line))
-    outcome_ = results.verdict.outcome
-    console.print(
-        Text.assemble((f"\nVerdict: {outcome_}. ", COLOURS[outcome_]), audit_words.headline(results))
-    )
+    verdict = results.verdict.outcome
+    console.print(Text.assemble((f"\nVerdict: {verdict}. ", COLOURS[verdict]), audit_words.headline(results)))
 
 
 @contextmanager

@@ -1,7 +1,14 @@
 """Numbers and names in plain words, for every report."""
 
+from collections.abc import Sequence
+
 from wearaudit.data.protection import Judgement
 from wearaudit.data.results import Found, Results, Skipped
+
+DECIMAL_BELOW = (
+    0.12  # rates near the default limit of 9% get a decimal, so that it shows which side they are on
+)
+MOST_IDENTIFIERS = 4  # named in one sentence
 
 TITLES = {
     "other-days": ("Records from another time", "linkability"),
@@ -23,14 +30,25 @@ def percent(rate: float) -> str:
         return "<0.1%"
     if 0.995 <= rate < 1 - 1e-9:
         return ">99%"
-    return f"{100 * rate:.1f}".removesuffix(".0") + "%" if rate < 0.12 else f"{100 * rate:.0f}%"
+    if rate < DECIMAL_BELOW:
+        return f"{100 * rate:.1f}".removesuffix(".0") + "%"
+    return f"{100 * rate:.0f}%"
 
 
 def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    """A number with its noun, whose plural is `many` or else takes an s."""
+    if number == 1:
+        return f"1 {one}"
+    return f"{number:,} {many or one + 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    listed = ", ".join(names[:most])
+    return f"{listed} and others" if len(names) > most else listed
 
 
 def holds(results: Results | Judgement) -> str:
+    """What the data hold, in one line."""
     data = results.data
     parts = [count(data.people, "person", "people")]
     if data.days:
@@ -46,8 +64,9 @@ def holds(results: Results | Judgement) -> str:
 def identifiers_in_words(identifiers: tuple[Found, ...]) -> str:
     if not identifiers:
         return "No direct identifier was found."
-    found = ", ".join(f"{i.kind} in {i.field} ({count(i.count, 'value')})" for i in identifiers[:4])
-    more = f" and {len(identifiers) - 4} more" if identifiers[4:] else ""
+    named, rest = identifiers[:MOST_IDENTIFIERS], identifiers[MOST_IDENTIFIERS:]
+    found = ", ".join(f"{i.kind} in {i.field} ({count(i.count, 'value')})" for i in named)
+    more = f" and {len(rest)} more" if rest else ""
     return f"Direct identifiers: {found}{more}."
 
 

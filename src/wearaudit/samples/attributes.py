@@ -9,7 +9,7 @@ from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.study import Study, Table
 from wearaudit.samples.columns import encode, is_wearable
 
-_MANY_ROWS = 3  # for each person
+_MANY_ROWS = 3  # for each person. With fewer, a measure with one value each may just have been taken seldom.
 _FIRST_ROWS = 2_000  # most measures change within these, which spares a pass over the whole table
 
 
@@ -50,11 +50,9 @@ def separate(study: Study) -> Study:
             moved = moved.drop(set(constant) & set(attributes.columns))
             moved = attributes.join(moved, on="person", how="full", coalesce=True)
         attributes = moved.sort("person")
-    return (
-        study
-        if attributes is study.attributes
-        else replace(study, tables=tuple(tables), attributes=attributes)
-    )
+    if attributes is study.attributes:
+        return study
+    return replace(study, tables=tuple(tables), attributes=attributes)
 
 
 def attribute_label(attributes: pl.DataFrame, column: str, parts: int) -> Label:
@@ -68,8 +66,10 @@ def classes(values: Floats, category: bool, parts: int) -> Ints:
     levels, codes = np.unique(values, return_inverse=True)
     if category or len(levels) <= parts:
         return codes
-    middle = (np.cumsum(counts := np.bincount(codes)) - counts / 2) / len(values)
-    return np.unique((middle * parts).astype(int)[codes], return_inverse=True)[1]
+    counts = np.bincount(codes)
+    middle_rank = (np.cumsum(counts) - counts / 2) / len(values)
+    part_of_level = (middle_rank * parts).astype(int)
+    return np.unique(part_of_level[codes], return_inverse=True)[1]
 
 
 def _is_constant(frame: pl.DataFrame, name: str) -> bool:
@@ -82,5 +82,8 @@ def _is_constant(frame: pl.DataFrame, name: str) -> bool:
     each = everyone.drop_nulls("low")
     # A value that is entered once, on the first of someone's many rows, is as constant as one that is repeated.
     once = bool((each["seen"] == 1).all()) and frame.height >= _MANY_ROWS * len(everyone)
-    evident = (once or 2 * (each["seen"] > 1).sum() > len(each)) and len(each) >= len(everyone) / 2
-    return bool(evident and (each["low"] == each["high"]).all() and each["low"].n_unique() > 1)
+    mostly_repeated = 2 * (each["seen"] > 1).sum() > len(each)
+    mostly_known = len(each) >= len(everyone) / 2
+    if not mostly_known or not (once or mostly_repeated):
+        return False
+    return bool((each["low"] == each["high"]).all() and each["low"].n_unique() > 1)

@@ -7,6 +7,7 @@ A clip holds series, each a `Feature.family`: `acc x`, `acc y`, `acc z`, `ppg` a
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,12 +20,17 @@ from wearaudit.signals.breathing import breathing_rate
 from wearaudit.signals.episodes import find_episodes
 from wearaudit.signals.motion_windows import RATE, SECONDS, resample
 
-SLOW_RATE = 4.0
+SLOW_RATE = 4.0  # Hz: that of an E4's skin conductance and temperature
 HEART_SECONDS, BREATH_SECONDS = 10, 30  # both shorter than the gap that `halves` leaves
 RUN = 24  # clips in a minute
 MOST_RUNS = 120  # of a recording; a longer one keeps whole minutes, evenly spread
 
-Series = tuple[str, str, Signal, float]  # name, the channel it is made from, the signal, its rate in a clip
+
+class ClipSeries(NamedTuple):
+    name: str
+    channel: str  # that it is made from
+    signal: Signal
+    rate: float  # in a clip
 
 
 def clip(recording: Recording) -> Cut:
@@ -67,10 +73,10 @@ def _motion(signals: dict[str, Signal]) -> Signal | None:
 def _starts(signals: dict[str, Signal]) -> Floats:
     """Episodes are placed on gestures, and one after another wherever acceleration is missing."""
     origin = min((signal.start for signal in signals.values()), default=0.0)
-    slots = [
-        np.arange(np.ceil((s.start - origin) / SECONDS), (s.start + s.seconds - origin) // SECONDS)
-        for s in signals.values()
-    ]
+    slots = []
+    for signal in signals.values():
+        first = np.ceil((signal.start - origin) / SECONDS)
+        slots.append(np.arange(first, (signal.start + signal.seconds - origin) // SECONDS))
     starts = origin + SECONDS * np.unique(np.concatenate([np.empty(0), *slots]))
     if acc := _motion(signals):
         found = acc.start + find_episodes(acc.values, acc.rate).starts
@@ -82,43 +88,45 @@ def _starts(signals: dict[str, Signal]) -> Floats:
     return starts
 
 
-def _series(signals: dict[str, Signal]) -> Iterator[Series]:
+def _series(signals: dict[str, Signal]) -> Iterator[ClipSeries]:
     if acc := _motion(signals):
         for axis, values in zip("xyz", resample(acc.values, acc.rate).T, strict=True):
-            yield f"acc {axis}", "acc", replace(acc, values=values, rate=RATE), RATE
+            yield ClipSeries(f"acc {axis}", "acc", replace(acc, values=values, rate=RATE), RATE)
     single = {name: s for name, s in signals.items() if s.values.ndim == 1 and len(s.values)}
     for name in ("hr", "ibi", "eda", "temp"):
         if name in single:
-            yield name, name, single[name], SLOW_RATE
+            yield ClipSeries(name, name, single[name], SLOW_RATE)
     if ppg := single.get("ppg"):
-        yield "ppg", "ppg", ppg, RATE
+        yield ClipSeries("ppg", "ppg", ppg, RATE)
         if ppg.rate >= pulse.LOWEST_RATE:
-            yield from (series for series in _from_pulse(ppg) if series[0] not in single)
+            yield from (series for series in _from_pulse(ppg) if series.name not in single)
     if (skin := single.get("eda")) and skin.rate >= eda.LOWEST_RATE:
         parts = eda.decompose_eda(skin.values, skin.rate)
-        yield "tonic", "eda", replace(skin, values=parts.tonic), SLOW_RATE
-        yield "phasic", "eda", replace(skin, values=parts.phasic), SLOW_RATE
+        yield ClipSeries("tonic", "eda", replace(skin, values=parts.tonic), SLOW_RATE)
+        yield ClipSeries("phasic", "eda", replace(skin, values=parts.phasic), SLOW_RATE)
 
 
-def _from_pulse(ppg: Signal) -> Iterator[Series]:
+def _from_pulse(ppg: Signal) -> Iterator[ClipSeries]:
     found = pulse.analyse_pulse(ppg.values, ppg.rate)
-    yield "bvp", "ppg", replace(ppg, values=found.bvp), RATE
+    yield ClipSeries("bvp", "ppg", replace(ppg, values=found.bvp), RATE)
     seconds = np.arange(np.ceil(ppg.seconds))
     heart = pulse.heart_rate(found, seconds - HEART_SECONDS / 2, HEART_SECONDS)
     breath = breathing_rate(ppg.values, found, seconds - BREATH_SECONDS / 2, BREATH_SECONDS)
-    yield "hr", "ppg", Signal(heart, 1.0, ppg.start, "bpm"), SLOW_RATE
-    yield "br", "ppg", Signal(breath, 1.0, ppg.start, "1/min"), SLOW_RATE
+    yield ClipSeries("hr", "ppg", Signal(heart, 1.0, ppg.start, "bpm"), SLOW_RATE)
+    yield ClipSeries("br", "ppg", Signal(breath, 1.0, ppg.start, "1/min"), SLOW_RATE)
     times = np.arange(np.ceil(ppg.seconds * SLOW_RATE)) / SLOW_RATE
     intervals = np.append(found.intervals, np.nan)[np.searchsorted(found.beats, times)]
-    yield "ibi", "ppg", Signal(intervals, SLOW_RATE, ppg.start, "s"), SLOW_RATE
+    yield ClipSeries("ibi", "ppg", Signal(intervals, SLOW_RATE, ppg.start, "s"), SLOW_RATE)
 
 
 def _windows(signal: Signal, starts: Floats, rate: float) -> Floats:
     """The signal at `rate` Hz in each episode: episodes x samples, NaN where it is missing."""
-    values, width = signal.values, min(max(round(signal.rate / rate), 1), len(signal.values))
+    values = signal.values
+    width = min(max(round(signal.rate / rate), 1), len(values))
     if width > 1:  # averaged first, against aliasing
         values = np.convolve(values, np.ones(width) / width, "valid")
-    places = ((starts - signal.start)[:, None] + np.arange(round(SECONDS * rate)) / rate) * signal.rate
+    offsets = np.arange(round(SECONDS * rate)) / rate
+    places = ((starts - signal.start)[:, None] + offsets) * signal.rate
     windows = np.interp(places - (width - 1) / 2, np.arange(len(values)), values)
     inside = (places > -0.5) & (places < len(signal.values)) & (np.abs(windows) < np.finfo(np.float32).max)
     return np.where(inside, windows, np.nan).astype(np.float32)

@@ -19,6 +19,8 @@ THEMES = {
     "Steps and distance": r"step|distance|floor|elevation",
     "Activity levels": r"activ|sedentary|intensit|exert",
 }
+OTHER_COLUMNS = "Other columns"
+_NOT_WEARABLE = {"Personal details", "Body size", "Goals and badges", OTHER_COLUMNS}
 SENSORS = {
     "acc": "Movement",
     "gyro": "Rotation",
@@ -34,7 +36,9 @@ ADDITIVE = r"step|calori|distance|floor|elevation|\b(kcal|minutes|total|counts?)
 
 def encode(column: pl.Series) -> Floats:
     """Numbers as they are and categories as codes from 0, NaN where missing."""
-    return (column.rank("dense") - 1 if column.dtype == pl.String else column).cast(pl.Float64).to_numpy()
+    if column.dtype == pl.String:
+        column = column.rank("dense") - 1
+    return column.cast(pl.Float64).to_numpy()
 
 
 def levels(column: pl.Series) -> tuple[str, ...]:
@@ -51,24 +55,21 @@ def is_additive(name: str) -> bool:
 
 def is_wearable(name: str) -> bool:
     """Whether the name is that of something that a device measures."""
-    return not group_columns([name]).keys() & {
-        "Personal details",
-        "Body size",
-        "Goals and badges",
-        "Other columns",
-    }
+    return _theme(name) not in _NOT_WEARABLE
 
 
 def group_columns(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
     """Sort columns into themes by their names."""
     groups: dict[str, tuple[str, ...]] = {}
     for name in names:
-        words = _words(name)
-        theme = next(
-            (theme for theme, pattern in THEMES.items() if re.search(pattern, words)), "Other columns"
-        )
+        theme = _theme(name)
         groups[theme] = (*groups.get(theme, ()), name)
     return groups
+
+
+def _theme(name: str) -> str:
+    words = _words(name)
+    return next((theme for theme, pattern in THEMES.items() if re.search(pattern, words)), OTHER_COLUMNS)
 
 
 def _words(name: str) -> str:

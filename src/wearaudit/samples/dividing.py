@@ -14,6 +14,7 @@ from wearaudit.samples import splits
 from wearaudit.samples.sessions import named_sessions
 
 MAX_KNOWN_ROWS = 200_000  # of a table finer than a day; past it, every day is thinned alike
+LEAST_KNOWN_ROWS = 500  # for each person, however many there are: fewer would weaken the attacks
 
 
 def divide(
@@ -28,7 +29,7 @@ def divide(
         divided = _divide_days(samples, split, last, seed)
     elif track.kind == "rows":
         divided = splits.by_day(samples, partial(_divide_days, split=split, last=last, seed=seed))
-        most = max(MAX_KNOWN_ROWS // max(samples.people, 1), 500)
+        most = max(MAX_KNOWN_ROWS // max(samples.people, 1), LEAST_KNOWN_ROWS)
         divided = replace(divided, known=divided.known.thinned(most, seed))
     elif split == "halves":
         divided = splits.recording_halves(samples, gap=math.ceil(MINUTE / track.step))
@@ -61,9 +62,8 @@ def part_of(track: Track, samples: Samples, ids: list[str]) -> Track:
     assert track.samples.recording is not None
     whole = np.bincount(track.samples.recording)
     recordings = list(track.recordings)
-    for number, first, count in zip(
-        *np.unique(samples.recording, return_index=True, return_counts=True), strict=True
-    ):
+    numbers, firsts, counts = np.unique(samples.recording, return_index=True, return_counts=True)
+    for number, first, count in zip(numbers, firsts, counts, strict=True):
         if count < whole[number]:
             start, last = samples.time[[first, first + count - 1]] - recordings[number].utc_offset
             recordings[number] = cut_recording(recordings[number], start, last + track.step)
@@ -88,4 +88,6 @@ def _load_between(recording: Recording, start: float, stop: float) -> dict[str, 
 def _divide_days(days: Samples, split: str, last: int, seed: int) -> Split:
     if split == "holdout":
         return splits.holdout(days, last)
-    return splits.random(days, seed) if split == "random" else replace(splits.halves(days), name=split)
+    if split == "random":
+        return splits.random(days, seed)
+    return replace(splits.halves(days), name=split)

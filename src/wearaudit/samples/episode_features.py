@@ -1,27 +1,48 @@
-"""What each channel shows in an episode. Features come from the episode's own seconds, as a clip would give."""
+"""What each channel shows in an episode. Features come from the episode's seconds alone, as in a clip."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy import fft
 
-from wearaudit.data.arrays import Floats, Ints
+from wearaudit.data.arrays import Floats, Ints, slices
 from wearaudit.data.recording import Signal
 from wearaudit.signals import pulse
 
 Described = dict[str, Floats]  # a feature's name, to its value in each episode
 
-BANDS = (0.0, 0.4, 0.8, 1.3, 2.0, 3.0, 4.5, 7.0, 10.0, 16.0)  # Hz
+# The features are empirical; benchmarks/signal_linkage.py measures a change. Finer ones tell more, and are noisier.
+BANDS = (
+    0.0,
+    0.4,
+    0.8,
+    1.3,
+    2.0,
+    3.0,
+    4.5,
+    7.0,
+    10.0,
+    16.0,
+)  # Hz: up to half the rate of an E4's acceleration
+QUANTILES = (0.02, 0.25, 0.5, 0.75, 0.98)
+SWING_QUANTILES = (0.02, 0.25, 0.75, 0.98)
+SWING_SCALE = 100  # so that a swing is on a linear scale below 0.01 g, and on a logarithmic one above
 BEAT_TIMES = np.linspace(-0.16, 0.56, 24)  # seconds from the upstroke
-BATCH = 512
+HARMONICS = 5  # of a beat's shape
+QUALITY_POWER = 4  # a beat's weight is its quality to this power: higher rests on fewer, cleaner beats
+LEAST_PRESENT = 0.8  # of an episode's samples
+LEAST_PRESENT_IBI = 0.05  # devices give intervals only for their cleanest beats
+FEWEST_FAST_SAMPLES = 32  # in an episode: with fewer, a channel has a level and no spectrum
+BATCH = 512  # episodes: bounds memory
 
 
 def describe(channel: str, signal: Signal, starts: Floats, seconds: float) -> Described:
     """Features of the episodes that begin at `starts`; NaN where over a fifth of one is missing."""
     if channel == "ppg" and signal.values.ndim == 1 and signal.rate >= pulse.LOWEST_RATE:
         return _over_windows(_wave, signal, starts, seconds) | _beats(signal, starts, seconds)
-    if channel in ("eda", "temp", "hr", "ibi") or signal.rate * seconds < 32:
-        return _over_windows(_level, signal, starts, seconds, least=0.05 if channel == "ibi" else 0.8)
+    if channel in ("eda", "temp", "hr", "ibi") or signal.rate * seconds < FEWEST_FAST_SAMPLES:
+        least = LEAST_PRESENT_IBI if channel == "ibi" else LEAST_PRESENT
+        return _over_windows(_level, signal, starts, seconds, least)
     return _over_windows(_motion, signal, starts, seconds)
 
 
@@ -30,25 +51,24 @@ def _over_windows(
     signal: Signal,
     starts: Floats,
     seconds: float,
-    least: float = 0.8,
+    least: float = LEAST_PRESENT,
 ) -> Described:
     """Apply `features` to windows (episodes x axes x samples), with the gaps in each filled by its mean."""
     axes = np.ascontiguousarray(signal.values.reshape(len(signal.values), -1).T, np.float32)
     length = max(round(seconds * signal.rate), 1)
     firsts = np.round((starts - signal.start) * signal.rate).astype(int)
     described: Described = {}
-    for at in range(0, len(starts), BATCH):
-        index = firsts[at : at + BATCH, None] + np.arange(length)
+    for rows in slices(len(starts), BATCH):
+        index = firsts[rows, None] + np.arange(length)
         windows = np.ascontiguousarray(axes.take(index, axis=1, mode="clip").transpose(1, 0, 2))
         present = ~np.isnan(windows) & ((index >= 0) & (index < axes.shape[1]))[:, None]
         counts = present.sum(axis=2, keepdims=True)
-        means = np.sum(windows, axis=2, where=present, keepdims=True) / np.maximum(counts, 1).astype(
-            np.float32
-        )
+        sums = np.sum(windows, axis=2, where=present, keepdims=True)
+        means = sums / np.maximum(counts, 1).astype(np.float32)
         usable = counts.min(axis=(1, 2)) >= least * length
         for name, values in features(np.where(present, windows, means), signal.rate).items():
             column = described.setdefault(name, np.full(len(starts), np.nan))
-            column[at : at + BATCH] = np.where(usable, values, np.nan)
+            column[rows] = np.where(usable, values, np.nan)
     return described
 
 
@@ -58,6 +78,7 @@ def _named(name: str, values: Floats) -> Described:
 
 
 def _log(values: Floats, floor: float = 1e-6) -> Floats:
+    """The `floor` keeps the logarithm of a constant finite, and that of a sensor's last digit from counting."""
     return np.log(values + floor)
 
 
@@ -89,7 +110,7 @@ def _motion(windows: Floats, rate: float) -> Described:
     spread = centred.std(axis=2)
     described = (
         _named("level", windows.mean(axis=2))
-        | _named("quantile", _quantiles(windows, (0.02, 0.25, 0.5, 0.75, 0.98)))
+        | _named("quantile", _quantiles(windows, QUANTILES))
         | _named("spread", _log(spread, 1e-3))
         | _named("roughness", _log(np.abs(np.diff(windows)).mean(axis=2), 1e-4))
         | _named("band", _log(_band_powers(centred, rate), 1e-7))
@@ -101,7 +122,7 @@ def _motion(windows: Floats, rate: float) -> Described:
         described |= (
             _named("correlation", products / (spread * np.roll(spread, 1, axis=1) + 1e-6))
             | _named("length", length.mean(axis=1))
-            | _named("length quantile", np.arcsinh(_quantiles(swing, (0.02, 0.25, 0.75, 0.98)) * 100))
+            | _named("length quantile", np.arcsinh(_quantiles(swing, SWING_QUANTILES) * SWING_SCALE))
             | _named("length band", _log(_band_powers(swing, rate), 1e-7))
         )
     return described
@@ -113,14 +134,14 @@ def _wave(windows: Floats, rate: float) -> Described:
     standard = centred / np.sqrt(power)[:, None]
     return (
         {"level": np.arcsinh(windows[:, 0].mean(axis=1)), "power": np.log(power)}
-        | _named("quantile", _quantiles(standard, (0.02, 0.25, 0.5, 0.75, 0.98)))
-        | _named("slope", _quantiles(np.diff(standard) * np.float32(rate), (0.02, 0.25, 0.5, 0.75, 0.98)))
+        | _named("quantile", _quantiles(standard, QUANTILES))
+        | _named("slope", _quantiles(np.diff(standard) * np.float32(rate), QUANTILES))
         | _named("band", _log(_band_powers(standard, rate), 1e-9))
     )
 
 
 def _beats(signal: Signal, starts: Floats, seconds: float) -> Described:
-    """The rhythm, and the typical beat: stretched to its own length, and on the clock."""
+    """The rhythm, and the typical beat: stretched to its period, and on the clock."""
     found = pulse.analyse_pulse(signal.values, signal.rate)
     starts = starts - signal.start
     first, stop = np.searchsorted(found.beats, starts), np.searchsorted(found.beats, starts + seconds)
@@ -128,17 +149,16 @@ def _beats(signal: Signal, starts: Floats, seconds: float) -> Described:
     waves = np.nan_to_num(np.interp(places, np.arange(len(found.bvp)), found.bvp))
     waves -= waves.mean(axis=1, keepdims=True)
     size = waves.std(axis=1, keepdims=True) + 1e-12
-    weights = found.quality**4 + 1e-4
+    weights = found.quality**QUALITY_POWER + 1e-4
 
     def typical(values: Floats) -> Floats:
         return _weighted_means(values.reshape(len(values), -1 if len(values) else 1), weights, first, stop)
 
-    shapes, timed = (
-        _weighted_means(found.shapes, weights, first, stop),
-        _weighted_means(waves / size, weights, first, stop),
-    )
-    harmonics = fft.rfft(shapes)[:, 1:6]
-    lags = harmonics[:, 1:] * np.exp(-1j * np.arange(2, 6) * np.angle(harmonics[:, :1]))
+    shapes = _weighted_means(found.shapes, weights, first, stop)
+    timed = _weighted_means(waves / size, weights, first, stop)
+    harmonics = fft.rfft(shapes)[:, 1 : HARMONICS + 1]
+    # Each overtone's phase against the fundamental's, which does not depend on where a beat was cut.
+    lags = harmonics[:, 1:] * np.exp(-1j * np.arange(2, HARMONICS + 1) * np.angle(harmonics[:, :1]))
     return (
         _named("shape", shapes)
         | _named("timed shape", timed)
@@ -154,10 +174,11 @@ def _beats(signal: Signal, starts: Floats, seconds: float) -> Described:
 
 def _weighted_means(values: Floats, weights: Floats, first: Ints, stop: Ints) -> Floats:
     """Means of the rows from each `first` up to its `stop`, passing over NaN."""
-    counted = ~np.isnan(values) * weights[:, None]
-    sums, totals = (
-        np.vstack([np.zeros(values.shape[1]), a.cumsum(axis=0)])
-        for a in (np.nan_to_num(values) * counted, counted)
-    )
-    total = totals[stop] - totals[first]
-    return (sums[stop] - sums[first]) / np.where(total > 1e-6, total, np.nan)
+
+    def sums(rows: Floats) -> Floats:
+        running = np.vstack([np.zeros(rows.shape[1]), rows.cumsum(axis=0)])
+        return running[stop] - running[first]
+
+    counted = np.where(np.isnan(values), 0, weights[:, None])
+    total = sums(counted)
+    return sums(np.nan_to_num(values) * counted) / np.where(total > 1e-6, total, np.nan)

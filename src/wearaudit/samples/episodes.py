@@ -15,7 +15,7 @@ from wearaudit.samples.episode_features import describe
 from wearaudit.signals.screening import Finding, screen
 from wearaudit.signals.summaries import time_span
 
-SECONDS = 10
+SECONDS = 10  # several beats of any pulse. Longer episodes have steadier features, and there are fewer to learn from.
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,18 @@ class Cut:
 def screened(recording: Recording) -> tuple[dict[str, Signal], list[Finding], tuple[str, ...]]:
     """A recording's sound signals, what was blanked in them, and the channels that could not be read."""
     loaded = recording.load()
-    return *screen(loaded), tuple(name for name in recording.channels if name not in loaded)
+    return *screen(loaded), _unreadable(recording, loaded)
+
+
+def _unreadable(recording: Recording, loaded: dict[str, Signal]) -> tuple[str, ...]:
+    return tuple(name for name in recording.channels if name not in loaded)
 
 
 def cut(recording: Recording, seconds: int = SECONDS) -> Cut:
+    """Load a recording, screen it, and describe its episodes."""
     loaded = recording.load()
     signals, findings = screen(loaded)
-    unreadable = tuple(name for name in recording.channels if name not in loaded)
+    unreadable = _unreadable(recording, loaded)
     return replace(
         cut_signals(signals, seconds), findings=findings, unreadable=unreadable, span=time_span(loaded)
     )
@@ -47,7 +52,7 @@ def cut(recording: Recording, seconds: int = SECONDS) -> Cut:
 
 def cut_signals(signals: dict[str, Signal], seconds: int) -> Cut:
     signals = {name: signal for name, signal in signals.items() if len(signal.values)}
-    # Each channel's own span, so that one with a wrong clock does not stretch the grid over years.
+    # Each channel's span apart, so that one with a wrong clock does not stretch the grid over years.
     origin = min((signal.start for signal in signals.values()), default=0.0)
     spans = [(signal.start - origin, signal.start - origin + signal.seconds) for signal in signals.values()]
     slots = [np.arange(first // seconds, (stop + 0.5) // seconds) for first, stop in spans]
@@ -73,7 +78,8 @@ def episode_track(
     kept: dict[tuple[str, bytes | int], tuple[Recording, Cut]] = {}
     empty, repeated = [], []
     for recording, episodes in zip(recordings, cuts, strict=True):
-        key = recording.person, len(kept) if copies else hashlib.sha256(episodes.values.tobytes()).digest()
+        content = len(kept) if copies else hashlib.sha256(episodes.values.tobytes()).digest()
+        key = recording.person, content
         if not len(episodes.starts):
             empty.append(recording.source)
         elif key in kept:
@@ -89,34 +95,47 @@ def episode_track(
     if not kept:
         return None, notes
 
-    ids = sorted({person for person, _ in kept})
+    return _joined(list(kept.values()), seconds), notes
+
+
+def _joined(parts: list[tuple[Recording, Cut]], seconds: int) -> Track:
+    recordings = tuple(recording for recording, _ in parts)
+    cuts = [episodes for _, episodes in parts]
+    ids = sorted({recording.person for recording in recordings})
     number = {person: n for n, person in enumerate(ids)}
-    column = {
-        f: j
-        for j, f in enumerate(dict.fromkeys(f for _, episodes in kept.values() for f in episodes.features))
-    }
-    counts = [len(episodes.starts) for _, episodes in kept.values()]
-    values = np.full((sum(counts), len(column)), np.nan, np.float32)
-    for rows, (_, episodes) in zip(np.split(values, np.cumsum(counts)[:-1]), kept.values(), strict=True):
-        rows[:, [column[feature] for feature in episodes.features]] = episodes.values
+    counts = [len(episodes.starts) for episodes in cuts]
+    features, values = _stacked([(episodes.features, episodes.values) for episodes in cuts])
+    time = np.concatenate([episodes.starts + recording.utc_offset for recording, episodes in parts])
     samples = Samples(
         people=len(ids),
-        person=np.repeat([number[person] for person, _ in kept], counts),
-        time=np.concatenate([e.starts + r.utc_offset for r, e in kept.values()]).round().astype(np.int64),
+        person=np.repeat([number[recording.person] for recording in recordings], counts),
+        time=time.round().astype(np.int64),
         values=values,
-        features=tuple(column),
-        recording=np.repeat(np.arange(len(kept)), counts),
+        features=features,
+        recording=np.repeat(np.arange(len(parts)), counts),
     )
     return Track(
-        "episodes",
-        "episode",
-        seconds,
-        ids,
-        samples,
-        tuple(r.session for r, _ in kept.values()),
-        tuple(r for r, _ in kept.values()),
-        tuple(episodes.span for _, episodes in kept.values()),
-    ), notes
+        kind="episodes",
+        resolution="episode",
+        step=seconds,
+        ids=ids,
+        samples=samples,
+        sessions=tuple(recording.session for recording in recordings),
+        recordings=recordings,
+        spans=tuple(episodes.span for episodes in cuts),
+    )
+
+
+def _stacked(parts: list[tuple[tuple[Feature, ...], Floats]]) -> tuple[tuple[Feature, ...], Floats]:
+    """All the features, and each part's rows of values in turn, with NaN for the features that it lacks."""
+    features = tuple(dict.fromkeys(feature for part_features, _ in parts for feature in part_features))
+    column = {feature: j for j, feature in enumerate(features)}
+    values = np.full((sum(len(rows) for _, rows in parts), len(features)), np.nan, np.float32)
+    first = 0
+    for part_features, rows in parts:
+        values[first : first + len(rows), [column[feature] for feature in part_features]] = rows
+        first += len(rows)
+    return features, values
 
 
 def _screening_notes(recordings: Sequence[Recording], cuts: Sequence[Cut]) -> list[Note]:
@@ -130,12 +149,9 @@ def _screening_notes(recordings: Sequence[Recording], cuts: Sequence[Cut]) -> li
     for kind, by_source in sorted(found.items()):
         seconds = sum(max(finding.seconds for finding in findings) for findings in by_source.values())
         length = f"{seconds / 60:,.0f} minutes" if seconds >= 120 else f"{max(seconds, 1):.0f} s"
-        channels = ", ".join(
-            sorted({finding.channel for findings in by_source.values() for finding in findings})
-        )
-        text = (
-            f"{kind.capitalize()}: {length} in {len(by_source):,} of {len(cuts):,} recordings ({channels})."
-        )
+        channels = {finding.channel for findings in by_source.values() for finding in findings}
+        extent = f"{length} in {len(by_source):,} of {len(cuts):,} recordings"
+        text = f"{kind.capitalize()}: {extent} ({', '.join(sorted(channels))})."
         notes.append(Note("left out", text, tuple(by_source)))
     if unreadable:
         names, sources = zip(*unreadable, strict=True)

@@ -8,20 +8,21 @@ from wearaudit.data.protection import RareValues
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import Study
 
+_ROUNDING = 1e-9  # the relative change that writing a number and reading it back may make
+
 
 def rare_values(release: Study, original: Study, *, synthetic: bool) -> tuple[RareValues, ...]:
     """The columns that show a rare category or, in a `synthetic` release, go beyond the fifth most extreme person."""
     real = dict(_frames(original))
     found = []
     for step, frame in _frames(release):
+        if step not in real:
+            continue
         for name in frame.columns:
-            if (
-                name in ("person", "time")
-                or step not in real
-                or real[step].schema.get(name) != frame[name].dtype
-            ):
+            if name in ("person", "time") or real[step].schema.get(name) != frame[name].dtype:
                 continue
-            held, released = real[step].select("person", value=name).drop_nulls(), frame[name].drop_nulls()
+            held = real[step].select("person", value=name).drop_nulls()
+            released = frame[name].drop_nulls()
             if released.dtype == pl.String:
                 rare = held.unique().group_by("value").len().filter(pl.col("len") < FEWEST_HOLDERS)
                 if released.is_in(rare["value"].implode()).any():
@@ -41,5 +42,7 @@ def _goes_beyond(released: pl.Series, held: pl.DataFrame) -> bool:
     people = held.group_by("person").agg(low=pl.col("value").min(), high=pl.col("value").max())
     if people.height < FEWEST_HOLDERS:
         return len(released) > 0
-    low, high = sorted((people["low"].sort()[FEWEST_HOLDERS - 1], people["high"].sort()[-FEWEST_HOLDERS]))
-    return not released.is_between(low - 1e-9 * abs(low), high + 1e-9 * abs(high)).all()
+    fifth_lowest = people["low"].sort()[FEWEST_HOLDERS - 1]
+    fifth_highest = people["high"].sort()[-FEWEST_HOLDERS]
+    low, high = sorted((fifth_lowest, fifth_highest))  # in a small study they can cross
+    return not released.is_between(low - _ROUNDING * abs(low), high + _ROUNDING * abs(high)).all()

@@ -24,11 +24,8 @@ def at_resolution(study: Study, step: int) -> Study:
         if numbers:
             period = pl.col("time").dt.truncate(f"{step}s")
             pooled = table.frame.group_by("person", period).agg(map(_pooled, numbers))
-            frame = (
-                pooled
-                if frame is None
-                else frame.join(pooled, on=["person", "time"], how="full", coalesce=True)
-            )
+            keys = ["person", "time"]
+            frame = pooled if frame is None else frame.join(pooled, on=keys, how="full", coalesce=True)
     coarser = [table for table in study.tables if table.step > step]
     at_step = [] if frame is None else [Table(frame.sort("person", "time"), step)]
     return replace(study, tables=(*coarser, *at_step))

@@ -14,6 +14,7 @@ from wearaudit.data.samples import Samples, Split, Track
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 DATE = rf"\d{{4}}|\d\d?[\W_]\d\d|\d[\W_]*({_MONTHS})|(?<![a-z])({_MONTHS})[a-z]{{0,6}}[\W_]*\d"
 TITLES = {"dr", "doctor", "prof", "professor", "mr", "mrs", "ms", "miss", "nurse", "by", "with"}
+_MOST_LISTED = 12  # sessions, in a message
 
 
 def public_sessions(track: Track) -> tuple[str, ...]:
@@ -22,10 +23,8 @@ def public_sessions(track: Track) -> tuple[str, ...]:
     ids = {person.casefold() for person in track.ids}
     shown = set()
     for name, count in holders.items():
-        words = {
-            word.casefold()
-            for word in (name, *re.split(r"[\W_]+", name), *re.split(r"[\W_]+|(?=[A-Z])", name))
-        }
+        parts = (name, *re.split(r"[\W_]+", name), *re.split(r"[\W_]+|(?=[A-Z])", name))
+        words = {part.casefold() for part in parts}
         if count >= FEWEST_HOLDERS and not words & (ids | TITLES) and not re.search(DATE, name.casefold()):
             shown.add(name)
     return tuple(name if name in shown else "" for name in track.sessions)
@@ -44,7 +43,7 @@ def named_sessions(sessions: tuple[str, ...], chosen: tuple[tuple[str, ...], ...
     names = [{session.casefold(), *session.casefold().split("/")} for session in sessions]
     for name in (name for side in chosen for name in side):
         if not any(name.casefold() in found for found in names):
-            listed = ", ".join(sorted(set(sessions) - {""})[:12]) or "none"
+            listed = ", ".join(sorted(set(sessions) - {""})[:_MOST_LISTED]) or "none"
             raise InputError(f"--sessions names {name!r}, but the study's sessions are: {listed}.")
     sides = [np.array([any(n.casefold() in found for n in side) for found in names]) for side in chosen]
     if np.any(sides[0] & sides[1]):

@@ -10,13 +10,13 @@ from wearaudit.data.arrays import Ints
 from wearaudit.data.samples import Track
 from wearaudit.data.study import DAY, Note, Study, Table
 
-LEAST_SHARED = 5
+LEAST_SHARED = 5  # records: fewer could agree by chance, and more would miss a short copy
 MAX_ROWS = 200_000  # beyond it, only the rows with certain hashes are compared, which keeps copies together
 MOST_OWNERS = 4  # a record that more people have is a common value, not a copy
-# Either proves a copy alone, since they are the wearer's own and take thousands of values. Other columns count only
-# all together: neighbours share the weather, and answers to surveys may differ between copies.
+# Either proves a copy alone, since they depend on the wearer alone and take thousands of values. Other columns
+# count only all together: neighbours share the weather, and answers to surveys may differ between copies.
 TELLING = ("steps", "calories")
-EPISODE_FEATURES = 64
+EPISODE_FEATURES = 64  # that are hashed: a copy agrees in all, so more would only cost time
 
 
 def find_twins(study: Study, episodes: Track | None = None) -> dict[str, str]:
@@ -87,13 +87,13 @@ def _pairs(person: Ints, time: Ints, keys: pl.Series) -> list[tuple[int, int]]:
 
     Coarse values agree by chance too, but at all lags alike. The rows are sorted by person.
     """
-    some = np.flatnonzero((keys % max(len(keys) // MAX_ROWS, 1) == 0).to_numpy())
-    rows = pl.DataFrame({"person": person[some], "time": time[some], "key": keys.gather(some)})
+    sampled = np.flatnonzero((keys % max(len(keys) // MAX_ROWS, 1) == 0).to_numpy())
+    rows = pl.DataFrame({"person": person[sampled], "time": time[sampled], "key": keys.gather(sampled)})
     # A day without wear repeats within a person too, and two people may well have the same.
     rare = rows.filter(pl.len().over("key").is_between(2, MOST_OWNERS), pl.len().over("key", "person") == 1)
     both = rare.join(rare, on="key").filter(pl.col("person") < pl.col("person_right"))
     counts = both.group_by("person", "person_right", lag=pl.col("time_right") - pl.col("time")).len()
-    compared = len(some) / max(len(keys), 1)
+    compared = len(sampled) / max(len(keys), 1)
     pairs = set()
     for a, b, lag, shared in counts.filter(pl.col("len") >= LEAST_SHARED).rows():
         first, second = (time[slice(*np.searchsorted(person, [p, p + 1]))] for p in (a, b))
