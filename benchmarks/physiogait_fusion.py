@@ -61,7 +61,7 @@ def variants(clips, split):
     short = replace(MODELS["compact"], steps=800)
     scores = {"as shipped": network_scores(short, clips, split)}
     for name, moved, drift in (("no augmentation", 0, 0), ("every clip augmented", 1, 0.5)):
-        with patch.multiple(compact, MOVED=moved, DRIFT=drift):
+        with patch.multiple(compact, AUGMENTED_SHARE=moved, DRIFT=drift):
             scores[name] = network_scores(short, clips, split)
     for signal in ("bvp", "acc"):
         if any(feature.family.startswith(signal) for feature in clips.features):

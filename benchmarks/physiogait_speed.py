@@ -13,9 +13,11 @@ from torch import nn
 from torch.nn import functional
 
 from wearaudit.attacks.deep import MODELS
-from wearaudit.attacks.deep.inputs import fit_gestures, fit_scale, layout_of, some
+from wearaudit.attacks.deep.gestures import fit_gestures
+from wearaudit.attacks.deep.layout import evenly_thinned, layout_of
 from wearaudit.attacks.deep.losses import paired_batches
 from wearaudit.attacks.deep.mmsnn import Siamese
+from wearaudit.attacks.deep.scaling import fit_scale
 from wearaudit.attacks.deep.training import BATCH, train
 from wearaudit.papers.physiogait_cohorts import read_pools
 from wearaudit.signals.recurrence import recurrence_images
@@ -52,7 +54,9 @@ class Plain(nn.Module):
             layers += [nn.MaxPool2d(2), nn.Dropout(0.1)]
         self.image = nn.Sequential(*layers, nn.Flatten(), nn.Linear(256, 40))
         self.layout = layout
-        self.scales = {name: fit_scale(layout.windows(some(release.values), name)) for name in P4.signals[1:]}
+        self.scales = {
+            name: fit_scale(layout.windows(evenly_thinned(release.values), name)) for name in P4.signals[1:]
+        }
         self.sequences = nn.ModuleList(PlainSequence(len(layout.columns[name])) for name in self.scales)
         self.identity = nn.Linear(160, release.people)
 

@@ -10,7 +10,7 @@ from common import public_data
 
 from wearaudit.attacks.deep import MODELS
 from wearaudit.papers.physiogait_cohorts import read_pools
-from wearaudit.papers.physiogait_results import Episodes
+from wearaudit.papers.physiogait_results import TrainingSize
 from wearaudit.papers.physiogait_trials import measure, prepare
 
 RUNS = "p4:35:2000 p2:35:2000 p3:63:2000 compact:35:100 compact:35:300 compact:35:3000 compact:63:3000"
@@ -20,7 +20,7 @@ if __name__ == "__main__":
     for run in sys.argv[1:] or RUNS.split():
         name, people, steps = run.split(":")
         trial = prepare(pool.split(int(people), "random", 0), 0)
-        everything = Episodes(len(trial.release))
+        everything = TrainingSize(len(trial.release))
         if "torch._dynamo" not in sys.modules:  # imports and compilation are no part of training
             measure(replace(MODELS[name], steps=1), everything, trial)
         found = measure(replace(MODELS[name], steps=int(steps)), everything, trial)

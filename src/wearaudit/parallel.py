@@ -1,5 +1,6 @@
 """Where parallel work is handed out: to threads, or to a Dask cluster."""
 
+import os
 import pickle
 import warnings
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 PATIENCE = 10  # seconds, for a scheduler to answer
+MOST_JOBS = 8  # by default: each thread holds a task's arrays, so memory grows with them
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
 
@@ -30,6 +32,11 @@ class Cluster:
 
 
 Workers = int | Cluster  # a number of threads, or a cluster
+
+
+def default_jobs() -> int:
+    """One thread for each core, up to `MOST_JOBS`."""
+    return min(os.cpu_count() or 1, MOST_JOBS)
 
 
 @contextmanager

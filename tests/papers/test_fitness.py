@@ -76,3 +76,17 @@ def test_the_papers_cohorts(public):
     (pmdata,) = reproduce_fitness([public / "pmdata"], trials=90, min_days=140).data_sets
     assert pmdata.people == 9
     assert pmdata.figure2.methods["knn"][-1] == pytest.approx(8 / 9, abs=1e-6)
+
+
+@pytest.mark.parametrize(("cores", "jobs"), [(64, 8), (2, 2), (None, 1)])
+def test_all_cores_are_used_up_to_eight(cores, jobs, tmp_path, monkeypatch):
+    asked = set()
+
+    def run_all(label, tasks, threads, progress):
+        asked.add(threads)
+        return [task() for task in tasks]
+
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    monkeypatch.setattr("wearaudit.papers.fitness_trials.run_all", run_all)
+    reproduce_fitness(write(tmp_path / "days.csv", 3), trials=3)
+    assert asked == {jobs}

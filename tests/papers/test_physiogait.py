@@ -9,9 +9,9 @@ from wearaudit.papers import physiogait, physiogait_cohorts
 from wearaudit.papers.physiogait import reproduce_physiogait
 from wearaudit.papers.physiogait_cohorts import read_pools
 from wearaudit.papers.physiogait_report import physiogait_summary, write_physiogait
-from wearaudit.papers.physiogait_results import Episodes
-from wearaudit.papers.physiogait_tables import places
-from wearaudit.papers.physiogait_trials import Embedded, Measured, pair_accuracy, prepare
+from wearaudit.papers.physiogait_results import TrainingSize
+from wearaudit.papers.physiogait_tables import cell_plans
+from wearaudit.papers.physiogait_trials import Embedded, RunResult, pair_accuracy, prepare
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def made(monkeypatch):
 
     def measure(model, episodes, trial):
         runs.append((model, episodes, trial.seed))
-        return Measured(len(trial.training(episodes)), 0.0, 0.6 + trial.seed / 10, 0.3, 0.9)
+        return RunResult(len(trial.training(episodes)), 0.0, 0.6 + trial.seed / 10, 0.3, 0.9)
 
     monkeypatch.setattr(physiogait, "measure", measure)
     monkeypatch.setattr(physiogait, "require_torch", lambda: None)
@@ -47,9 +47,9 @@ def test_cohorts_use_up_one_data_set_first_and_keep_namesakes_apart(paths):
 
 def test_training_episodes_are_counted_in_total_or_per_person(paths):
     trial = prepare(read_pools(paths, 1, None)[0][0].split(6, "random", 0), 0)
-    assert sorted(trial.training(Episodes(20)).counts) == [3, 3, 3, 3, 4, 4]
-    assert trial.training(Episodes(5, per_person=True)).counts.tolist() == [5] * 6
-    assert trial.training(Episodes(2)).counts.tolist() == [1] * 6
+    assert sorted(trial.training(TrainingSize(20)).counts) == [3, 3, 3, 3, 4, 4]
+    assert trial.training(TrainingSize(5, per_person=True)).counts.tolist() == [5] * 6
+    assert trial.training(TrainingSize(2)).counts.tolist() == [1] * 6
 
 
 def test_pair_accuracy_takes_its_threshold_from_the_release():
@@ -69,7 +69,7 @@ def test_pair_accuracy_takes_its_threshold_from_the_release():
 def test_cells_share_runs_and_an_interrupted_reproduction_resumes(paths, made, tmp_path):
     options = {"out": tmp_path / "out", "cohorts": [3], "split": "halves", "seeds": 2}
     result = reproduce_physiogait(paths, **options)
-    assert len(result.cells) == len(list(places())) == 16 + 27 + 18 + 25
+    assert len(result.cells) == len(list(cell_plans())) == 16 + 27 + 18 + 25
     assert len(made) == len(set(made)) == 2 * 74
     assert (result.cells[0].pairs.mean, result.cells[0].pairs.deviation) == pytest.approx((0.65, 0.005**0.5))
 

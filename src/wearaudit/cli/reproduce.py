@@ -61,8 +61,10 @@ def physiogait(
         list[int] | None, Option(help="A cohort's size. Default: 5, 8, 22, 35, 63.", metavar="N")
     ] = None,
     split: Annotated[list[str] | None, Option(help="random, halves or days.", metavar="NAME")] = None,
-    seeds: Annotated[int | None, Option(help="How many seeds.", metavar="N")] = None,
-    steps: Annotated[int | None, Option(help="Training batches for each network.", metavar="N")] = None,
+    seeds: Annotated[int | None, Option(help="How many seeds. Default: 3.", metavar="N")] = None,
+    steps: Annotated[
+        int | None, Option(help="Training batches for each network. Default: 1000.", metavar="N")
+    ] = None,
     jobs: o.Jobs = None,
 ) -> None:
     """Measure PhysioGait's Tables I to III and Figure 4. An interrupted run resumes from --out."""

@@ -35,7 +35,8 @@ def knn(release: Samples) -> CohortAttack:
 
         def votes(inside: Bools) -> Floats:
             among = np.where(inside[:, None, :], squared, np.inf)
-            nearest = days * (among <= tie_limit(among.min(axis=2), queries)[:, :, None])
+            tied = among <= tie_limit(among.min(axis=2), queries)[:, :, None]
+            nearest = np.where(tied, days, 0)
             shares: Floats = nearest / nearest.sum(axis=2, keepdims=True)
             return shares
 
@@ -68,9 +69,12 @@ def svm(release: Samples) -> CohortAttack:
 
     def attack(known: Floats, members: Bools, rng: np.random.Generator) -> Floats:
         wins = duels(known)
-        return _majority(
-            lambda inside: _vote_among(np.tensordot(inside, wins, axes=(1, 2)), inside), members, len(known)
-        )
+
+        def votes(inside: Bools) -> Floats:
+            wins_against_members = np.tensordot(inside, wins, axes=(1, 2))
+            return _vote_among(wins_against_members, inside)
+
+        return _majority(votes, members, len(known))
 
     return attack
 

@@ -13,7 +13,7 @@ from wearaudit.samples.days import day_samples
 
 COLUMNS = ("steps", "calories")
 FEWEST_DAYS = 2  # one to release and one for the attacker
-_SHORTFALL = 20
+_SHORTFALL = 20  # days under the median: chosen to come close to the paper's cohorts
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,9 @@ def default_min_days(counts: Ints) -> int:
 
 def _in_separate_years(samples: Samples) -> bool:
     """Whether a whole year passes between some people's last days and all the others' first."""
-    first, last = samples.time[samples.bounds[:-1]], samples.time[samples.bounds[1:] - 1]
+    first = samples.time[samples.bounds[:-1]]
+    last = samples.time[samples.bounds[1:] - 1]
     order = np.argsort(first)
-    return bool(np.any(first[order][1:] - np.maximum.accumulate(last[order])[:-1] > 365 * DAY))
+    latest_so_far = np.maximum.accumulate(last[order])
+    pauses = first[order][1:] - latest_so_far[:-1]
+    return bool(np.any(pauses > 365 * DAY))

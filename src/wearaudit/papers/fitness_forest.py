@@ -20,7 +20,7 @@ def forest_probabilities(
     trees: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """Each cohort's own forest on the known days: cohorts x known days x people.
+    """Each cohort's forest on the known days: cohorts x known days x people.
 
     `columns` (columns x days) and `person` are the release, `order` sorts each of its columns, `known` is
     columns x known days, and `members` (cohorts x people) says whose days a forest is trained on.
@@ -40,6 +40,7 @@ def forest_probabilities(
                 size = 0
                 for row in order[j]:
                     rows[j, size] = row
+                    # A day that was not drawn is overwritten by the next. An `if` would be mispredicted often.
                     size += weight[row] > 0
             _grow(columns, rows, size, person, weight, known, rng, probabilities[cohort])
     return probabilities / trees

@@ -69,10 +69,20 @@ class FitnessDataSet:
     figure3: ThresholdCurves
     figure4: AbsenceCurves
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
 
 @dataclass(frozen=True)
 class FitnessReproduction:
-    """Every point of every curve rests on `trials` trials."""
+    """What `reproduce_fitness` returns; its example shows one. `fitness_report.write_fitness` draws it.
+
+    Attributes:
+        data_sets: The curves of each path that was given, in order.
+        trials: How many trials every point of every curve rests on.
+        seed: That of the trials.
+    """
 
     data_sets: tuple[FitnessDataSet, ...]
     trials: int

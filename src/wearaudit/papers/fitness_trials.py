@@ -16,11 +16,12 @@ from wearaudit.papers.fitness_results import (
     OperatingPoint,
     ThresholdCurves,
 )
-from wearaudit.parallel import Progress, run_tasks
+from wearaudit.parallel import Progress, run_all
 
 METHODS = {"knn": cohorts.knn, "forest": cohorts.forest, "svm": cohorts.svm, "kde": cohorts.kde}
 PAPER_THRESHOLD = 10.0
 PAPER_SIZE = 15
+THRESHOLD_STEP = 0.5  # divides the paper's threshold, so that it is one of those tried
 
 
 def draw_trials(people: int, trials: int, seed: int) -> Ints:
@@ -49,8 +50,8 @@ def linkage_curves(
     sizes = np.arange(1, people + 1)
     attacks = [METHODS[method](split.release) for method in methods]
 
-    def hits(target: int, known: Floats, own: Ints) -> Floats:
-        members = _members(own, sizes)
+    def hits(target: int, known: Floats, target_ranks: Ints) -> Floats:
+        members = _members(target_ranks, sizes)
         rng = np.random.default_rng([seed, target])
         named = np.array([attack(known, members, rng)[:, target] for attack in attacks])
         counts: Floats = named.reshape(len(attacks), len(sizes), -1).sum(axis=2)
@@ -74,12 +75,14 @@ def absence_curves(
     scores = np.array([score(_known(split, target)) for target in range(people)])
     thresholds = _thresholds(scores)
 
-    def successes(target: int, known: Floats, own: Ints) -> Floats:
-        members = np.concatenate([_members(own, sizes), _members(own - 1, sizes)])
+    def successes(target: int, known: Floats, target_ranks: Ints) -> Floats:
+        members = np.concatenate([_members(target_ranks, sizes), _members(target_ranks - 1, sizes)])
         named = attack(known, members, np.random.default_rng(0))
         present, absent = named.reshape(2, len(sizes), -1, people).sum(axis=2)
         accepted = scores[target, :, None] <= thresholds
-        return np.array([np.outer(present[:, target], accepted[target]), absent @ ~accepted])
+        rightly_named = np.where(accepted[target], present[:, [target]], 0)
+        rightly_rejected = absent @ ~accepted
+        return np.array([rightly_named, rightly_rejected])
 
     # Both are sizes x thresholds.
     given_in, given_out = _mean_over_trials("Figures 3 and 4", successes, split, ranks, jobs, progress)
@@ -89,7 +92,8 @@ def absence_curves(
     inside, outside = given_in[size - 1], given_out[size - 1]
     paper = int(np.searchsorted(thresholds, PAPER_THRESHOLD))
     gap = np.abs(inside - outside)
-    even = int(np.argmax(np.where(gap <= gap.min() + TIE, balanced[size - 1], -1)))
+    closest = gap <= gap.min() + TIE
+    even = int(np.argmax(np.where(closest, balanced[size - 1], -1)))
     inclusion = np.linspace(0, 1, 11)
 
     def point(at: int) -> OperatingPoint:
@@ -120,7 +124,8 @@ def absence_curves(
 
 def _thresholds(scores: Floats) -> Floats:
     """Steps of 0.5, up to twice the median score of a true match or twice the paper's threshold."""
-    return np.arange(0, max(2 * PAPER_THRESHOLD, 2 * float(np.median(scores.diagonal()))) + 0.5, 0.5)
+    highest = 2 * max(PAPER_THRESHOLD, float(np.median(scores.diagonal())))
+    return np.arange(0, highest + THRESHOLD_STEP, THRESHOLD_STEP)
 
 
 def _members(ranks: Ints, sizes: Ints) -> Bools:
@@ -142,14 +147,9 @@ def _mean_over_trials(
 ) -> Floats:
     """Add up `count(target, known days, that target's trials)` in a fixed order, whatever the `jobs`."""
     target_of = ranks.argmin(axis=1)
-    tasks = {
-        t: partial(count, t, _known(split, t), ranks[target_of == t]) for t in np.unique(target_of).tolist()
-    }
-    counts = []
-    for outcome in run_tasks(label, tasks, jobs, progress).values():
-        if isinstance(outcome, Exception):
-            raise outcome
-        counts.append(outcome)
+    targets = np.unique(target_of).tolist()
+    tasks = [partial(count, target, _known(split, target), ranks[target_of == target]) for target in targets]
+    counts = run_all(label, tasks, jobs, progress)
     mean: Floats = np.sum(counts, axis=0) / len(ranks)
     return mean
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from wearaudit.data.arrays import Ints
 from wearaudit.data.errors import InputError
 from wearaudit.data.samples import Samples, Split, Track
 from wearaudit.formats import read
-from wearaudit.papers.given import labels
+from wearaudit.papers.arguments import labels
 from wearaudit.parallel import Progress
 from wearaudit.samples.dividing import divide
 from wearaudit.samples.splits import recording_days
@@ -32,26 +32,22 @@ class Pool:
     def returning(self) -> list[bool]:
         """Which data sets have someone on several days."""
         samples = self.track.samples
-        bare = Samples(
-            samples.people, samples.person, samples.time, samples.values[:, :0], (), samples.recording
-        )
-        targets = self.source[recording_days(bare).known.counts > 0]
+        without_values = replace(samples, values=samples.values[:, :0], features=())
+        targets = self.source[recording_days(without_values).known.counts > 0]
         return [n in targets for n in range(len(self.names))]
 
     def members(self, size: int, split: str, seed: int) -> Ints:
         """A seeded choice that uses up each data set before the next, since people from different studies are
         easier to tell apart. For `days`, the data sets with several days come first."""
-        late = ~np.array(self.returning)[self.source] & (split == "days")
+        taken_last = ~np.array(self.returning)[self.source] & (split == "days")
         shuffled = np.random.default_rng(seed).random(len(self.source))
-        return np.sort(np.lexsort((shuffled, self.source, late))[:size])
+        return np.sort(np.lexsort((shuffled, self.source, taken_last))[:size])
 
     def sources(self, size: int, split: str) -> dict[str, int]:
         return dict(Counter(self.names[n] for n in self.source[self.members(size, split, 0)]))
 
     def split(self, size: int, split: str, seed: int) -> Split:
-        members, track = self.members(size, split, seed), self.track
-        ids, samples = [track.ids[p] for p in members], track.samples.of_people(members)
-        cohort = Track(track.kind, track.resolution, track.step, ids, samples)
+        cohort = self.track.of_people(self.members(size, split, seed))
         return divide(cohort, split, seed)[0]
 
 
@@ -71,7 +67,9 @@ def read_pools(paths: Sequence[Path], jobs: int, progress: Progress | None) -> t
             raw[label] = track
         else:
             pools.append(Pool(track, (label,), np.zeros(len(track.ids), int), raw=False))
-    return [join(raw), *pools] if raw else pools, any(study.simulated for study in studies)
+    if raw:
+        pools.insert(0, join(raw))
+    return pools, any(study.simulated for study in studies)
 
 
 def join(tracks: dict[str, Track]) -> Pool:
@@ -86,13 +84,15 @@ def join(tracks: dict[str, Track]) -> Pool:
         assert part.recording is not None
         rows = slice(row, row + len(part))
         values[rows, [column[feature.name] for feature in part.features]] = part.values
-        person[rows], recording[rows] = part.person + people, part.recording + recordings
-        row, people, recordings = rows.stop, people + part.people, recording[rows].max() + 1
+        person[rows] = part.person + people
+        recording[rows] = part.recording + recordings
+        row = rows.stop
+        people += part.people
+        recordings = recording[rows].max() + 1
     time = np.concatenate([part.time for part in parts])
     samples = Samples(people, person, time, values, tuple(features.values()), recording)
-    ids = [f"{name}/{own}" for name, track in tracks.items() for own in track.ids]
+    ids = [f"{name}/{person_id}" for name, track in tracks.items() for person_id in track.ids]
     first = next(iter(tracks.values()))
     source = np.repeat(np.arange(len(parts)), [part.people for part in parts])
-    return Pool(
-        Track(first.kind, first.resolution, first.step, ids, samples), tuple(tracks), source, raw=True
-    )
+    track = Track(first.kind, first.resolution, first.step, ids, samples)
+    return Pool(track, tuple(tracks), source, raw=True)

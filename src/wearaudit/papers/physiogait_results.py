@@ -1,12 +1,17 @@
 """The results of PhysioGait's experiments: its Tables I to III and Figure 4."""
 
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
+
+K = TypeVar("K", bound=Hashable)
 
 TABLES = {"table1": "Table I", "table2": "Table II", "table3": "Table III", "figure4": "Figure 4"}
 
 
 @dataclass(frozen=True)
-class Episodes:
+class TrainingSize:
     """How many released episodes a model trains on: in total, or at most so many of each person."""
 
     count: int
@@ -38,7 +43,7 @@ class Cell:
     column: str
     cohort: str
     split: str
-    episodes: Episodes
+    episodes: TrainingSize
     trained: int = 0
     pairs: Rate | None = None
     identified: Rate | None = None
@@ -47,7 +52,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class CohortMakeup:
     """Who a row of the tables is about under one split: how many people from each data set."""
 
     name: str
@@ -61,11 +66,33 @@ class Cohort:
 
 @dataclass(frozen=True)
 class PhysioGaitReproduction:
-    """Each network trained for `steps` batches. `notes` name what was asked for and could not be run."""
+    """What `reproduce_physiogait` returns; its example shows one. `physiogait_report.write_physiogait` writes it.
+
+    Attributes:
+        cells: One for each model, cohort and split, in the paper's order.
+        cohorts: Whom each row is about.
+        steps: The batches that each network trained for.
+        seeds: How many runs each rate is the mean of.
+        simulated: Whether any of the data are.
+        notes: What was asked for and could not be run.
+    """
 
     cells: tuple[Cell, ...]
-    cohorts: tuple[Cohort, ...]
+    cohorts: tuple[CohortMakeup, ...]
     steps: int
     seeds: int
     simulated: bool = False
     notes: tuple[str, ...] = ()
+
+    @property
+    def budget(self) -> str:
+        """How much training there was, in words. It stands beside every figure."""
+        simulated = " The data are simulated." if self.simulated else ""
+        return f"Training steps for each network: {self.steps:,}. Seeds: {self.seeds}.{simulated}"
+
+
+def grouped(cells: Iterable[Cell], key: Callable[[Cell], K]) -> dict[K, list[Cell]]:
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[key(cell)].append(cell)
+    return groups

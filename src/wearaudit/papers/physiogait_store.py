@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wearaudit.data.errors import InputError
 from wearaudit.data.samples import Split
-from wearaudit.papers.physiogait_trials import Measured
+from wearaudit.papers.output import writing_to
+from wearaudit.papers.physiogait_trials import RunResult
 
 
 def fingerprint(split: Split) -> str:
@@ -22,10 +22,8 @@ def fingerprint(split: Split) -> str:
 
 
 def run_folder(out: Path) -> Path:
-    try:
-        (out / "runs").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from error
+    with writing_to(out):
+        (out / "runs").mkdir(exist_ok=True)
     return out / "runs"
 
 
@@ -33,14 +31,14 @@ def run_file(folder: Path, *key: object) -> Path:
     return folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.json"
 
 
-def load(path: Path) -> Measured | None:
+def load(path: Path) -> RunResult | None:
     """None if the run has not been made, or its file was cut short."""
     try:
-        return Measured(**json.loads(path.read_bytes()))
+        return RunResult(**json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
 
-def save(path: Path, measured: Measured) -> Measured:
+def save(path: Path, measured: RunResult) -> RunResult:
     path.write_text(json.dumps(asdict(measured)) + "\n", encoding="utf-8")
     return measured

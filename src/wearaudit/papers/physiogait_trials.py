@@ -5,21 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wearaudit.attacks.deep import Model
-from wearaudit.attacks.deep.inputs import Gestures, fit_gestures, layout_of
+from wearaudit.attacks.deep import ClipAttack
+from wearaudit.attacks.deep.gestures import Gestures, fit_gestures
+from wearaudit.attacks.deep.layout import layout_of
+from wearaudit.attacks.deep.scoring import ClipScorer
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.samples import Samples, Split
-from wearaudit.papers.physiogait_results import Episodes
+from wearaudit.papers.physiogait_results import TrainingSize
 from wearaudit.risk.ranks import credit, rank_runs
 
 # Episodes of each person: known ones that are scored, trained ones that they are paired with, and other
-# released ones that set the pairs' threshold.
+# released ones that set the pairs' threshold. More would steady the rates, and every model must embed them all.
 PROBES, GALLERY, CALIBRATION = 30, 24, 10
 
 
 @dataclass(frozen=True)
-class Measured:
+class RunResult:
     """See `Cell`. `seconds` is the processor time that training took."""
 
     trained: int = 0
@@ -31,73 +33,80 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """What all models share under one split and seed. `turn` shuffles each person's released episodes."""
+class SeededSplit:
+    """What all models share under one split and seed. `order` shuffles each person's released episodes."""
 
     release: Samples
-    turn: Ints
+    order: Ints
     probes: Samples
     gestures: Gestures
     seed: int
 
-    def training(self, episodes: Episodes) -> Samples:
+    def training(self, episodes: TrainingSize) -> Samples:
         """A total is dealt out to the people in turn, so that everyone has at least one."""
         if episodes.per_person:
-            return self.release.take(self.turn < episodes.count)
+            return self.release.take(self.order < episodes.count)
         count = max(episodes.count, self.release.people)
-        return self.release.take(np.sort(np.argsort(self.turn, kind="stable")[:count]))
+        return self.release.take(np.sort(np.argsort(self.order, kind="stable")[:count]))
 
 
-def prepare(split: Split, seed: int) -> Trial:
+def prepare(split: Split, seed: int) -> SeededSplit:
     rng = np.random.default_rng([seed, 2])
-    probes = split.known.take(_turns(split.known, rng) < PROBES)
-    return Trial(split.release, _turns(split.release, rng), probes, fit_gestures(split.release, seed), seed)
+    probes = split.known.take(split.known.shuffled_position(rng) < PROBES)
+    order = split.release.shuffled_position(rng)
+    return SeededSplit(split.release, order, probes, fit_gestures(split.release, seed), seed)
 
 
-def _turns(samples: Samples, rng: np.random.Generator) -> Ints:
-    return samples.position[np.lexsort((rng.random(len(samples)), samples.person))]
-
-
-def measure(model: Model, episodes: Episodes, trial: Trial) -> Measured:
-    training, probes = trial.training(episodes), trial.probes
+def measure(model: ClipAttack, episodes: TrainingSize, seeded: SeededSplit) -> RunResult:
+    training, probes = seeded.training(episodes), seeded.probes
     # An attack makes do with the signals that there are, but a cell must be of the model that it names.
     found = layout_of(training, model.signals).columns
     if model.design == "siamese" and (missing := [name for name in model.signals if name not in found]):
-        return Measured(reason=f"there is no {' or '.join(missing)} signal")
+        return RunResult(reason=f"there is no {' or '.join(missing)} signal")
     start = time.thread_time()
     try:
-        scorer = model(training, seed=trial.seed)
+        scorer = model(training, seed=seeded.seed)
     except NotApplicableError as error:
-        return Measured(reason=str(error))
+        return RunResult(reason=str(error))
     seconds = time.thread_time() - start
 
     embeddings, scores = scorer.describe(probes.values)
-    own = [(int(p), scores[probes.bounds[p] : probes.bounds[p + 1]]) for p in np.flatnonzero(probes.counts)]
-    identified = np.mean([credit(rank_runs(rows, p, 1)).mean() for p, rows in own])
-    pooled = np.mean([credit(rank_runs(rows, p, len(rows))).mean() for p, rows in own])
-
-    paired = np.minimum(training.counts, GALLERY).clip(max=np.maximum(trial.release.counts // 2, 1))
-    place = trial.turn - paired[trial.release.person]
-    gallery, others = trial.release.take(place < 0), trial.release.take((place >= 0) & (place < CALIBRATION))
-    pairs = None
-    if len(others):
-        enrolled, calibrating, known = (
-            Embedded(points, side.person, trial.gestures(side.values))
-            for side, points in [
-                (gallery, scorer.describe(gallery.values)[0]),
-                (others, scorer.describe(others.values)[0]),
-                (probes, embeddings),
-            ]
-        )
-        pairs = pair_accuracy(enrolled, calibrating, known)
-    return Measured(len(training), seconds, pairs, float(identified), float(pooled))
+    identified, pooled = [], []
+    for person in np.flatnonzero(probes.counts).tolist():
+        rows = scores[probes.bounds[person] : probes.bounds[person + 1]]
+        identified.append(credit(rank_runs(rows, person, 1)).mean())
+        pooled.append(credit(rank_runs(rows, person, len(rows))).mean())
+    known = Embedded(embeddings, probes.person, seeded.gestures(probes.values))
+    pairs = _measure_pairs(scorer, training, known, seeded)
+    return RunResult(len(training), seconds, pairs, float(np.mean(identified)), float(np.mean(pooled)))
 
 
 @dataclass(frozen=True)
 class Embedded:
+    """Episodes as a model sees them, with whose they are and what gesture they show."""
+
     points: Floats  # of length 1
     person: Ints
     gesture: Ints
+
+
+def _measure_pairs(
+    scorer: ClipScorer, training: Samples, known: Embedded, seeded: SeededSplit
+) -> float | None:
+    """The gallery is of trained episodes, and at most half of a person's. The next ones set the threshold."""
+    release = seeded.release
+    in_gallery = np.minimum(training.counts, GALLERY).clip(max=np.maximum(release.counts // 2, 1))
+    past_gallery = seeded.order - in_gallery[release.person]
+    gallery = release.take(past_gallery < 0)
+    calibration = release.take((past_gallery >= 0) & (past_gallery < CALIBRATION))
+    if not len(calibration):
+        return None
+
+    def embedded(episodes: Samples) -> Embedded:
+        points, _ = scorer.describe(episodes.values)
+        return Embedded(points, episodes.person, seeded.gestures(episodes.values))
+
+    return pair_accuracy(embedded(gallery), embedded(calibration), known)
 
 
 def pair_accuracy(gallery: Embedded, calibration: Embedded, known: Embedded) -> float | None:
@@ -106,13 +115,20 @@ def pair_accuracy(gallery: Embedded, calibration: Embedded, known: Embedded) -> 
     Both episodes of a pair show the same gesture, or the gesture alone would answer. Similar and dissimilar
     pairs weigh half each, so chance is 0.5. None if there are no pairs.
     """
-    (seen, weights), (likeness, signed) = _pairs(calibration, gallery), _pairs(known, gallery)
-    if not len(seen) or not len(likeness):
+    calibration_cosines, calibration_weights = _pairs(calibration, gallery)
+    cosines, weights = _pairs(known, gallery)
+    if not len(calibration_cosines) or not len(cosines):
         return None
-    levels, level = np.unique(seen, return_inverse=True)
-    edges = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2])
-    threshold = edges[np.cumsum(np.bincount(level, weights)[::-1])[::-1].argmax()]
-    return float(0.5 + signed[likeness > threshold].sum() / 2)
+    threshold = _best_threshold(calibration_cosines, calibration_weights)
+    return float(0.5 + weights[cosines > threshold].sum() / 2)
+
+
+def _best_threshold(cosines: Floats, weights: Floats) -> float:
+    """The cut above which the pairs' weights add up to most. It lies midway between two cosines."""
+    levels, level = np.unique(cosines, return_inverse=True)
+    cuts = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2])
+    weight_above = np.cumsum(np.bincount(level, weights)[::-1])[::-1]
+    return float(cuts[weight_above.argmax()])
 
 
 def _pairs(probes: Embedded, gallery: Embedded) -> tuple[Floats, Floats]:

@@ -1,12 +1,12 @@
 """An audit's options, checked."""
 
-import os
 from collections.abc import Collection, Iterable
 
 from wearaudit.attacks.deep import require_torch
 from wearaudit.attacks.registry import ATTACKS, default_attacks
 from wearaudit.data.errors import InputError, check_choice
 from wearaudit.data.results import DEFAULT_MAX_RISK
+from wearaudit.parallel import default_jobs
 from wearaudit.scenarios.options import DEFAULT_SPLITS, SPLITS, Options
 from wearaudit.scenarios.registry import AUDIT_SCENARIOS
 
@@ -48,7 +48,7 @@ def check_options(
         scenarios=choose("--scenario", scenario, AUDIT_SCENARIOS) or AUDIT_SCENARIOS,
         max_risk=max_risk,
         seed=seed,
-        jobs=jobs or min(os.cpu_count() or 1, 8),
+        jobs=jobs or default_jobs(),
     )
 
 

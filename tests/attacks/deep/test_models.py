@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from wearaudit.attacks.deep import DEEP_ATTACKS, MODELS, siamese
-from wearaudit.attacks.deep.inputs import SIGNALS, Layout
+from wearaudit.attacks.deep.layout import SIGNALS, ClipLayout
 from wearaudit.data.errors import InputError, NotApplicableError
 from wearaudit.data.simulate_signals import simulate_signals
 from wearaudit.formats import read
@@ -117,7 +117,7 @@ def test_adjusted_q_and_s_lie_at_fixed_distances_from_the_peak(torch):
     wave = np.zeros((1, 80))
     for peak in (16, 48):
         wave[0, [peak - 6, peak, peak + 8]] = -2, 5, -1
-    found = adjusted_qs(Layout({"bvp": np.arange(80)[None]}), wave)
+    found = adjusted_qs(ClipLayout({"bvp": np.arange(80)[None]}), wave)
     assert found.tolist() == [[5, -2, -1, 2, 7, 6, 1.0]]
 
 
@@ -133,3 +133,33 @@ def test_p4_learns_real_people_and_not_shuffled_ones(torch, real):
 )
 def test_the_others_learn_real_people(torch, real, name, least):
     assert rate(replace(MODELS[name], steps=100)(real.release.thinned(200, 0), seed=0), real.known) > least
+
+
+def test_networks_are_made_without_the_global_generator(torch):
+    from wearaudit.attacks.deep.isolation import SeededLayers
+
+    state = torch.get_rng_state()
+    with SeededLayers(3):
+        weights = torch.nn.Linear(4, 4).weight
+        assert torch.equal(torch.get_rng_state(), state)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(3)
+        assert torch.equal(torch.nn.Linear(4, 4).weight, weights)
+
+
+def test_overlapping_fits_leave_the_number_of_threads_as_it_was(torch):
+    from wearaudit.attacks.deep.isolation import one_thread
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        first, second = one_thread(), one_thread()
+        with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other, ThreadPoolExecutor(1) as later:
+            one.submit(first.__enter__).result()
+            other.submit(second.__enter__).result()
+            one.submit(first.__exit__, None, None, None).result()
+            assert other.submit(torch.get_num_threads).result() == 1
+            other.submit(second.__exit__, None, None, None).result()
+            assert later.submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(before)

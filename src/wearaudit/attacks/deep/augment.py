@@ -5,8 +5,10 @@ from scipy.spatial.transform import Rotation
 
 from wearaudit.data.arrays import Floats
 
-TILT = 0.3  # radians about each axis
-TEMPO = 0.15
+# Empirical. Larger changes prepare a network for another day, and hide more of what tells people apart.
+TILT = 0.3  # the standard deviation of a turn about each axis, in radians
+TEMPO = 0.15  # the most by which the logarithm of the speed changes
+SHIFT = 0.05  # the most by which a clip is moved, as a share of its length
 
 
 def rewear(acc: Floats, rng: np.random.Generator) -> Floats:
@@ -22,8 +24,8 @@ def retime(windows: Floats, rng: np.random.Generator) -> Floats:
     count, _, samples = windows.shape
     last = samples - 1
     tempo, shift = rng.uniform(-1, 1, (2, count, 1, 1))
-    places = (np.arange(samples) - last / 2) * np.exp(TEMPO * tempo) + last * (0.5 + 0.05 * shift)
-    places = last - np.abs(last - np.abs(places))
+    places = (np.arange(samples) - last / 2) * np.exp(TEMPO * tempo) + last * (0.5 + SHIFT * shift)
+    places = last - np.abs(last - np.abs(places))  # reflected at both ends
     before = np.minimum(places.astype(int), last - 1)
     left, right = (np.take_along_axis(windows, before + step, axis=2) for step in (0, 1))
     return (left + (right - left) * (places - before)).astype(np.float32)

@@ -1,11 +1,11 @@
-"""Dropout with a seed of its own."""
+"""Dropout that leaves PyTorch's global generator alone."""
 
 import torch
 from torch import Tensor, nn
 
 
 class Dropout(nn.Module):
-    """Draws from its own generator, so that fits in other threads cannot change what it drops."""
+    """Has a private generator, so that fits in other threads cannot change what it drops."""
 
     def __init__(self, share: float) -> None:
         super().__init__()

@@ -8,7 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from wearaudit.data.arrays import Ints
+from wearaudit.data.samples import group_starts
 
+# The paper leaves these open. Embeddings have length 1, so a distance of 1 is an angle of 60°.
 MARGIN = 1.0
 CONTRASTIVE_WEIGHT, IDENTIFICATION_WEIGHT = 1.0, 1.0
 
@@ -16,9 +18,14 @@ CONTRASTIVE_WEIGHT, IDENTIFICATION_WEIGHT = 1.0, 1.0
 def contrastive_loss(distances: Tensor, similar: Tensor, dissimilar: Tensor) -> Tensor:
     """Half of: the similar pairs' mean squared distance, plus the dissimilar pairs' mean squared shortfall
     from the margin. Each kind counts equally, however many pairs it has."""
-    pull = (distances.square() * similar).sum() / similar.sum().clamp(min=1)
-    push = ((MARGIN - distances).relu().square() * dissimilar).sum() / dissimilar.sum().clamp(min=1)
+    pull = _mean_where(similar, distances.square())
+    push = _mean_where(dissimilar, (MARGIN - distances).relu().square())
     return (pull + push) / 2
+
+
+def _mean_where(chosen: Tensor, values: Tensor) -> Tensor:
+    """0 if none is chosen."""
+    return torch.where(chosen, values, 0).sum() / chosen.sum().clamp(min=1)
 
 
 def joint_loss(embeddings: Tensor, logits: Tensor, person: Tensor, gesture: Tensor, clip: Tensor) -> Tensor:
@@ -43,11 +50,14 @@ def paired_batches(person: Ints, gesture: Ints, size: int, seed: int) -> Iterato
     rng = np.random.default_rng(seed)
     order = np.lexsort((gesture, person))
     _, firsts, counts = np.unique(person[order], return_index=True, return_counts=True)
-    group = np.cumsum((np.diff(person[order], prepend=-1) != 0) | (np.diff(gesture[order], prepend=0) != 0))
-    start, stop = np.searchsorted(group, group, "left"), np.searchsorted(group, group, "right")
+    # A group is one person's clips of one gesture.
+    group = np.cumsum(group_starts(person[order], gesture[order]))
+    start = np.searchsorted(group, group, "left")
+    stop = np.searchsorted(group, group, "right")
     while True:
         people = rng.integers(len(firsts), size=size // 2)
         rows = firsts[people] + rng.integers(counts[people])
         alike = stop[rows] - start[rows]
-        partners = start[rows] + (rows - start[rows] + rng.integers(1, np.maximum(alike, 2))) % alike
+        onwards = rng.integers(1, np.maximum(alike, 2))
+        partners = start[rows] + (rows - start[rows] + onwards) % alike
         yield order[np.concatenate([rows, partners])]

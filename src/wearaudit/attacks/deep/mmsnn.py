@@ -1,20 +1,25 @@
 """PhysioGait's multi-modal Siamese network: an image or sequence encoder for each signal, concatenated."""
 
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from wearaudit.attacks.deep.dropout import Dropout
-from wearaudit.attacks.deep.inputs import Layout, fit_gestures, fit_scale, some
+from wearaudit.attacks.deep.gestures import fit_gestures
+from wearaudit.attacks.deep.layout import ClipLayout, evenly_thinned
 from wearaudit.attacks.deep.resized import FILTERS, ResizedConvolution
+from wearaudit.attacks.deep.scaling import fit_scale
 from wearaudit.attacks.deep.training import Network, Trained, train
 from wearaudit.data.arrays import Floats
 from wearaudit.data.samples import Samples
 from wearaudit.signals.recurrence import recurrence_images
 
+# The layers' sizes follow the paper. docs/physiogait.md lists what it leaves open, such as these two.
 EMBEDDING = 40  # of each encoder
 DROPOUT = 0.1
+LAST_MAP = (32, 2, 4)  # filters, height and width after the image encoder's third block
 
 
 class ImageEncoder(Network):
@@ -28,7 +33,7 @@ class ImageEncoder(Network):
             *_block(nn.Conv2d(FILTERS, 16, 5, bias=False), 16),
             *_block(nn.Conv2d(16, 32, 3, bias=False), 32),
             nn.Flatten(),
-            nn.Linear(32 * 2 * 4, EMBEDDING),
+            nn.Linear(math.prod(LAST_MAP), EMBEDDING),
         )
 
     def forward(self, windows: Floats) -> Tensor:
@@ -74,27 +79,25 @@ def _lstm(inputs: int, units: int) -> nn.LSTM:
 class Siamese(Network):
     """One of the twin sub-networks. They share every weight, so one copy serves both sides of a pair."""
 
-    def __init__(self, release: Samples, layout: Layout, branches: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, release: Samples, layout: ClipLayout, branches: Sequence[tuple[str, str]]) -> None:
         super().__init__()
         self.layout, self.signals = layout, [signal for signal, _ in branches]
-        self.encoders = nn.ModuleList(
-            (ImageEncoder if encoder == "cnn" else SequenceEncoder)(
-                layout.windows(some(release.values), signal)
-            )
-            for signal, encoder in branches
-        )
+        examples = evenly_thinned(release.values)
+        self.encoders = nn.ModuleList()
+        for signal, kind in branches:
+            encoder = ImageEncoder if kind == "cnn" else SequenceEncoder
+            self.encoders.append(encoder(layout.windows(examples, signal)))
         self.identity = nn.Linear(EMBEDDING * len(branches), release.people, bias=False)
 
     def forward(self, values: Floats) -> tuple[Tensor, Tensor]:
         branches = zip(self.signals, self.encoders, strict=True)
-        embeddings = torch.cat(
-            [encode(self.layout.windows(values, signal)) for signal, encode in branches], 1
-        )
+        parts = [encode(self.layout.windows(values, signal)) for signal, encode in branches]
+        embeddings = torch.cat(parts, 1)
         return embeddings, self.identity(embeddings)
 
 
 def fit_siamese(
-    release: Samples, layout: Layout, branches: Sequence[tuple[str, str]], steps: int, seed: int
+    release: Samples, layout: ClipLayout, branches: Sequence[tuple[str, str]], steps: int, seed: int
 ) -> Trained:
     gesture = fit_gestures(release, seed)(release.values)
     return train(lambda: Siamese(release, layout, branches), release, steps, seed, gesture)

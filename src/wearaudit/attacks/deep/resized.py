@@ -9,33 +9,37 @@ from torch.nn import functional
 
 from wearaudit.data.arrays import Floats, Ints, compiled
 
-IMAGE = (155, 220)
-KERNEL, STRIDE, FILTERS = 11, 4, 8
+IMAGE = (155, 220)  # the paper's
+KERNEL, FILTERS = 11, 8  # the paper's
+STRIDE = 4  # which the paper leaves open
 
 
 class ResizedConvolution(nn.Module):
     """Enlarge square images bilinearly to 155 x 220, then apply 8 filters of 11 x 11 with a stride of 4.
 
     Both steps are linear, so on a CPU the enlargement is folded into the filters: each place in the output
-    gets a small filter of its own over the cells that it draws on. The result is the same but for rounding.
+    gets a separate small filter over the cells that it draws on. The result is the same but for rounding.
     """
 
     def __init__(self, channels: int, side: int) -> None:
         super().__init__()
         self.weight = nn.Conv2d(channels, FILTERS, KERNEL, bias=False).weight
-        (self.down, self.rows), (self.across, self.columns) = (_footprints(side, size) for size in IMAGE)
+        self.down, self.rows = _footprints(side, IMAGE[0])
+        self.across, self.columns = _footprints(side, IMAGE[1])
 
     def forward(self, images: Tensor) -> Tensor:
         """Batch x channels x side x side, to batch x 8 x 37 x 53. No gradient reaches the images."""
         if images.device.type != "cpu":
             return self.unfolded(images)
-        cells = images.transpose(0, 1).flatten(0, 1).flatten(1).T.contiguous().view(*images.shape[2:], -1)
+        planes = images.transpose(0, 1).flatten(0, 1)  # (channels x batch) x side x side
+        cells = planes.flatten(1).T.contiguous().view(*images.shape[2:], -1)
         halfway = torch.einsum("yau,fcuv->yvacf", self.down, self.weight).contiguous()
         fixed = cells.numpy(), self.across.numpy(), self.rows, self.columns
         maps = _Folded.apply(halfway, fixed)  # type: ignore[no-untyped-call]
         return maps.permute(0, 3, 1, 2)
 
     def unfolded(self, images: Tensor) -> Tensor:
+        """The two steps one after the other, as on a GPU."""
         enlarged = functional.interpolate(images, IMAGE, mode="bilinear")
         return functional.conv2d(enlarged, self.weight, stride=STRIDE)
 
@@ -56,7 +60,8 @@ class _Folded(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, halfway: Tensor, fixed: tuple[Floats, Floats, Ints, Ints]) -> Tensor:
-        cells, _, rows, columns = context.fixed = fixed
+        context.fixed = fixed
+        cells, _, rows, columns = fixed
         context.shape = halfway.shape
         batch = cells.shape[2] // halfway.shape[3]
         maps = torch.empty(len(rows), len(columns), FILTERS, batch, dtype=halfway.dtype)
@@ -94,9 +99,9 @@ def _sweep(
                 source, target = cells[rows[y] + a, j], strip[j, a]
                 for k in range(len(source)):
                     target[k] = source[k]
-        own = halfway[y].reshape(KERNEL, -1)
+        row_filters = halfway[y].reshape(KERNEL, -1)
         if not backward:
-            np.dot(taps, own, flat)
+            np.dot(taps, row_filters, flat)
         for x in range(width):
             patch = under[columns[x] * depth : (columns[x] + wide) * depth]
             if backward:
@@ -104,4 +109,4 @@ def _sweep(
             else:
                 np.dot(filters[x].T, patch, maps[y, x])
         if backward:
-            np.dot(taps.T, flat, own)
+            np.dot(taps.T, flat, row_filters)
