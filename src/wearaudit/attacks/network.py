@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import softmax
 
-from wearaudit.data.arrays import Floats, Ints, compiled
+from wearaudit.data.arrays import Floats, Ints, compiled_exactly
 
 HIDDEN, BATCH = 256, 256
 LEARNING_RATE, DECAY = 8e-3, 0.3
@@ -76,7 +76,7 @@ def _steps(bounds: Ints) -> int:
     return int(np.clip(bounds[-1] // 8, 100, max(700, 10 * (len(bounds) - 1))))
 
 
-@compiled
+@compiled_exactly
 def _rectify(hidden: Floats, bias: Floats) -> None:
     for i in range(len(hidden)):
         for j in range(len(bias)):
@@ -84,7 +84,7 @@ def _rectify(hidden: Floats, bias: Floats) -> None:
             hidden[i, j] = value if value > 0 else np.float32(0)
 
 
-@compiled
+@compiled_exactly
 def _pass_back(back: Floats, hidden: Floats, sums: Floats) -> None:
     """Let the errors through the units that fired, and add them up for each unit."""
     for i in range(len(back)):
@@ -93,7 +93,7 @@ def _pass_back(back: Floats, hidden: Floats, sums: Floats) -> None:
             sums[j] += error
 
 
-@compiled
+@compiled_exactly
 def _adamw(
     parameter: Floats, mean: Floats, square: Floats, slope: Floats, kept: np.float32, stride: np.float32
 ) -> None:

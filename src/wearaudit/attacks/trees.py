@@ -54,8 +54,8 @@ def grow_forest(values: Floats, person: Ints, people: int, *, trees: int, leaf: 
 
 
 @compiled
-def _goes_left(value: np.float32, threshold: np.float32, gap_left: bool) -> np.uint32:
-    return np.uint32((value <= threshold) | (gap_left & (value != value)))
+def _goes_left(value: np.float32, threshold: np.float32, gap_left: bool | np.bool_) -> int:
+    return int((value <= threshold) | (gap_left & (value != value)))
 
 
 @compiled
@@ -95,7 +95,7 @@ def _grow(
         for i in range(n - 1):
             ends[last] = i + 1
             last += np.uint64(owners[i] != owners[i + 1])
-        ends[last], runs = n, np.int64(last)
+        ends[last], runs = n, int(np.int64(last))
         for run in range(runs):
             run_weights[run] = weights[owners[ends[run]]]
         best, tried = -1.0, 0
@@ -196,9 +196,7 @@ def _predict(
                 node = at[i]
                 value, child = some[i, np.uint32(nodes[node, FEATURE])], nodes[node, LEFT]
                 left = _goes_left(value, thresholds[node], nodes[node, GAP_LEFT] == 1)
-                at[i] = max(
-                    child + 1 - np.int64(left), np.int64(node)
-                )  # at a leaf, whose child is -1, it stays
+                at[i] = max(child + 1 - left, np.int64(node))  # at a leaf, whose child is -1, it stays
                 moving |= child >= 0
         for i in range(len(some)):
             for k in range(np.uint32(nodes[at[i], START]), np.uint32(nodes[at[i], STOP])):

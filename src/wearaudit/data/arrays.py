@@ -43,12 +43,22 @@ def compiled(function: F) -> F:
     The code is cached beside the source, in the user's home or under NUMBA_CACHE_DIR. Where none can be written it
     is compiled in each run: Numba unpickles its cache, so a folder that other users share is no place for it.
     """
+    # No "nnan" or "ninf": missing values are NaN, and bounds start at infinity.
+    return _compile(function, {"contract", "reassoc", "arcp", "nsz"})
+
+
+def compiled_exactly(function: F) -> F:
+    """As `compiled`, but rounding each step as NumPy would: for training, in which any difference grows."""
+    return _compile(function, False)
+
+
+def _compile(function: F, fastmath: set[str] | bool) -> F:
     with import_lock():
         import numba
 
-    # No "nnan" or "ninf": missing values are NaN, and bounds start at infinity.
-    flags = {"contract", "reassoc", "arcp", "nsz"}
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", fastmath=flags)(function)
+    # Nothing calls these from C, and the wrapper for that takes time to compile.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(fastmath=fastmath, **options)(function)
     with suppress(RuntimeError):  # Numba's way to say that it found no folder to write to
         if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             dispatcher.enable_caching()

@@ -97,7 +97,7 @@ def frequency(values: Floats, person: Ints, people: int) -> Evidence:
 
     def calculate(known: Floats, pairs: Pairs) -> Floats:
         found = np.fmax(locate(known[:, 0]), -1).astype(np.int64)
-        return _floored_log(_frequencies(found, *pairs, *table))
+        return _floored_log(_frequencies(found, pairs.rows, pairs.bounds, *table))
 
     if Tabulated.pays(len(levels), people):
         return Tabulated(Calculated(calculate), levels, locate, people)
