@@ -29,7 +29,7 @@ from wearaudit.workflows.options import Names, choose
 Run = tuple[ClipAttack, TrainingSize]
 
 SPLITS = ("random", "halves", "days")
-COHORTS = (5, 8, 22, 35, 63)  # the paper's
+COHORTS = (5, 8, 22, 35, 63)  # sizes of the paper's data sets, which also has one of 28
 SEEDS = 3  # enough for a standard deviation; each one more repeats every fit
 # Enough to see the command work, and too little for its figures to mean much.
 QUICK_COHORTS, QUICK_SPLITS, QUICK_STEPS = (8,), ("random",), 30
