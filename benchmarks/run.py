@@ -24,6 +24,7 @@ BENCHMARKS = {
     "membership": [],
     "synthesis": [],
     "signal_protection": [],
+    "real_records": [],
     "physiogait_speed": [],
 }
 
