@@ -50,7 +50,7 @@ class SourceColumn:
     `time_format` is a strftime format as polars writes it, or one of the spellings named in this module.
     The file holds the study's value times `divisor`. `booleans` spell false and true.
 
-    Timestamps that are all `on_own_date`, their row's, are written on it again.
+    Timestamps that are all `on_own_date`, their row's, are written on it again; likewise `on_minutes`.
     A column that follows from the row's time is `lag` seconds after it, or counts days from each person's `first_day`.
     """
 
@@ -64,6 +64,7 @@ class SourceColumn:
     time_format: str | None = None
     earliest_hour: float | None = None
     on_own_date: bool = False
+    on_minutes: bool = False
     lag: int | None = None
     first_day: int | None = None
     decimal_mark: str = "."

@@ -45,6 +45,10 @@ class Fate:
     fate: str
     treatment: str = ""
 
+    @property
+    def in_full(self) -> str:
+        return f"{self.fate}; {self.treatment}" if self.treatment else self.fate
+
 
 @dataclass(frozen=True)
 class RareValues:

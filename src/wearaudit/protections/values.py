@@ -22,6 +22,7 @@ PUBLIC_BOUNDS = {
     "sleep_minutes": (0.0, 900.0),
 }
 GRID = 100_000  # steps between a column's bounds
+MOST_LISTED = 12  # columns in a sentence; the report and the note list them all elsewhere
 
 
 def numbers(panel: Panel) -> list[str]:
@@ -32,7 +33,10 @@ class DropColumns(TableStep, frozen=True, tag="drop-columns"):
     columns: tuple[str, ...]
 
     def describe(self) -> str:
-        return f"Left out: {', '.join(self.columns)}."
+        others = len(self.columns) - MOST_LISTED
+        return (
+            f"Left out: {', '.join(self.columns[:MOST_LISTED])}{f' and {others} more' if others > 0 else ''}."
+        )
 
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
         check_names(self, self.columns, panel.all_names)

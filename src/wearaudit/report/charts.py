@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from wearaudit.data.protection import ProtectionResults
+from wearaudit.data.protection import ProtectionResults, Trial
 from wearaudit.data.results import Curve
 
 STYLES = (("#1f4e8c", "o"), ("#c2571a", "s"), ("#2d7d5a", "^"), ("#7b4b9e", "D"), ("#6b6b6b", "v"))
@@ -51,12 +51,16 @@ def frontier_chart(results: ProtectionResults) -> str:
     """Each recipe's risk against its loss of utility, and the one that was chosen."""
     figure = Figure(figsize=(5.2, 4.0))
     axes = figure.add_axes((0.14, 0.12, 0.83, 0.66))
+
+    def risk_of(trial: Trial) -> float:
+        return trial.mean_risk if results.personal and trial.mean_risk is not None else trial.risk
+
     families = dict.fromkeys(trial.family for trial in results.frontier)
     for family, (colour, marker) in zip(
         families, cycle((*STYLES, ("#b08900", "P"), ("#0f8a9d", "X"))), strict=False
     ):
         loss, risk = zip(
-            *sorted((t.loss, t.risk) for t in results.frontier if t.family == family), strict=True
+            *sorted((t.loss, risk_of(t)) for t in results.frontier if t.family == family), strict=True
         )
         axes.plot(
             loss, risk, color=colour, marker=marker, markersize=4, linewidth=0.8, label=family, clip_on=False
@@ -64,7 +68,7 @@ def frontier_chart(results: ProtectionResults) -> str:
     chosen = results.chosen
     axes.plot(
         chosen.loss,
-        chosen.risk,
+        risk_of(chosen),
         "*",
         color="#000",
         fillstyle="none",
@@ -73,7 +77,8 @@ def frontier_chart(results: ProtectionResults) -> str:
         clip_on=False,
     )
     axes.axhline(results.verdict.max_risk, color="#a4262c", linestyle="--", linewidth=1, label="limit")
-    axes.set(xlim=(0, None), ylim=(0, 1), xlabel="Utility lost", ylabel="Picked out, by the worst attack")
+    measured = "on average over the scenarios" if results.personal else "by the worst attack"
+    axes.set(xlim=(0, None), ylim=(0, 1), xlabel="Utility lost", ylabel=f"Picked out, {measured}")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)

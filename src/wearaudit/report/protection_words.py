@@ -156,6 +156,14 @@ def _with_headers(step: str, headers: dict[str, str]) -> str:
     return action + colon + re.sub(r"\w+", lambda word: headers.get(word[0], word[0]), listed)
 
 
+def columns_by_fate(results: ProtectionResults) -> dict[str, list[str]]:
+    headers = results.utility.headers if results.utility else {}
+    grouped: dict[str, list[str]] = {}
+    for fate in results.fates:
+        grouped.setdefault(fate.in_full, []).append(headers.get(fate.column, fate.column))
+    return grouped
+
+
 def caveats(results: Judgement) -> list[str]:
     # What has no meaning for this kind of release is said in the table, in place of its figure.
     skipped = tuple(s for s in results.skipped if s.status != "not applicable" or s.part)

@@ -13,6 +13,7 @@ from wearaudit.samples.columns import encode, levels
 from wearaudit.samples.days import table_tracks
 
 DAY_NUMBERS = 5_000  # dates before 1983 are taken for day numbers
+CLOCK_DECIMALS = 6  # of hours that stand for whole minutes, so that a fixed gap between two survives rounding
 
 
 def study_panel(study: Study, days: Track | None = None) -> Panel:
@@ -113,7 +114,11 @@ def _column(name: str, values: Floats, categories: tuple[str, ...]) -> Column:
     # Digits far below a column's spread carry nothing but the fingerprint of the arithmetic behind them.
     useful = int(np.clip(3 - np.floor(np.log10(present.std() or 1)), 0, 12))
     exact = (places for places in range(useful) if np.allclose(present, present.round(places), 1e-7, 0))
-    return Column(name, decimals=next(exact, useful), signed=bool((present < 0).any()))
+    decimals = next(exact, useful)
+    in_sixtieths = np.allclose(present * 60, (present * 60).round(), 0, 1e-6)
+    if in_sixtieths and not np.allclose(present, present.round(decimals), 1e-7, 0):
+        decimals = CLOCK_DECIMALS
+    return Column(name, decimals=decimals, signed=bool((present < 0).any()))
 
 
 def _decoded(values: Floats, columns: tuple[Column, ...]) -> list[pl.Series]:

@@ -45,7 +45,7 @@ def test_the_note_of_a_synthetic_release(papers):
     fates = [Fate("steps", "released by day"), Fate("<b>owner", "withheld: an identifier")]
     folder = papers(synthetic=True, fails=["trends"], shrunk=["steps with calories"], fates=fates)
     note = (folder / "README.md").read_text()
-    assert note.startswith("# Synthetic data")
+    assert note.startswith("# Synthetic release")
     assert "## Analyses that do not hold\n\n- trends\n" in note
     assert "Their absence is not a finding.\n\n- steps with calories\n" in note
     assert "withheld\n\n- \\<b\\>owner: withheld: an identifier\n\n" in note

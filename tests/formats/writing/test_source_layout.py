@@ -231,3 +231,11 @@ def test_what_the_reader_does_not_find_again_is_noted(tmp_path, under_pseudonyms
     path = tmp_path / "out/log.csv"
     pl.read_csv(path, infer_schema=False).drop("km").write_csv(path)
     assert any(note.lost and "not judged: km" in note.text for note in written.read().notes)
+
+
+def test_a_changed_time_of_day_stays_on_whole_minutes(tmp_path, under_pseudonyms):
+    source = study_of(SOURCES["types and spellings"], tmp_path / "in")
+    release, _ = under_pseudonyms(source)
+    changed = release.tables[0].frame.with_columns(pl.lit(22.9997).alias("To bed"))
+    write_release(replace(release, tables=(Table(changed, 86_400),)), source, tmp_path / "out")
+    assert set(pl.read_csv(tmp_path / "out/log.csv")["To bed"].str.slice(11)) == {"23:00:00"}

@@ -18,7 +18,7 @@ from wearaudit.data.account import (
     SourceTable,
     Visits,
 )
-from wearaudit.data.study import DAY, HOUR
+from wearaudit.data.study import DAY, HOUR, MINUTE
 from wearaudit.formats.sheets.sheet import Ints, Stack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.dates import SECOND
@@ -112,7 +112,10 @@ def write_times(
     """
     instants = time.dt.epoch("us")
     if values is not None:
-        ticks = (values * (HOUR if column.type == "time of day" else DAY)).round().cast(pl.Int64) * SECOND
+        seconds = values * (HOUR if column.type == "time of day" else DAY)
+        has_no_seconds = ":%M" in str(column.time_format) and "%S" not in str(column.time_format)
+        grid = MINUTE if column.on_minutes or has_no_seconds else 1
+        ticks = (seconds / grid).round().cast(pl.Int64) * grid * SECOND
         # A row's own time of day must leave it on its date.
         ticks = ticks % (DAY * SECOND) if column.role == "time" or column.on_own_date else ticks
         instants = instants // (DAY * SECOND) * (DAY * SECOND) + ticks

@@ -8,7 +8,7 @@ import polars as pl
 
 from wearaudit.data.account import SourceColumn
 from wearaudit.data.arrays import Floats
-from wearaudit.data.study import DAY, HOUR, Study, Table
+from wearaudit.data.study import DAY, HOUR, MINUTE, Study, Table
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints, Stack, factorize
@@ -70,7 +70,12 @@ def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tup
     after = instants - pl.Series(time // _DAY * _DAY)
     if _are_dates(instants):
         return after / _DAY, replace(written, type="date")
-    return after / _HOUR, replace(written, type="time of day", on_own_date=bool((after // _DAY == 0).all()))
+    return after / _HOUR, replace(
+        written,
+        type="time of day",
+        on_own_date=bool((after // _DAY == 0).all()),
+        on_minutes=bool((after % (MINUTE * SECOND) == 0).all()),
+    )
 
 
 def unwrap(parts: list[Part], log: Log) -> list[Part]:

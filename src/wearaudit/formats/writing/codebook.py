@@ -27,7 +27,7 @@ class Entry:
 
 
 def codebook(written: Written, about: About) -> pl.DataFrame:
-    treatments = {fate.column: "; ".join(filter(None, (fate.fate, fate.treatment))) for fate in about.fates}
+    treatments = {fate.column: fate.in_full for fate in about.fates}
     kinds = {
         (file.pattern, field): file for file in written.files for field in (*file.fields, *file.variables)
     }

@@ -85,7 +85,7 @@ def methods(written: Written, about: About) -> str:
 def _first_line(written: Written, about: About) -> str:
     title = _literal(about.heading) + (", from a simulated study" if written.release.simulated else "")
     if about.synthetic:
-        return f"Synthetic data: {title}"
+        return f"Synthetic release: {title}"
     return f"Records of real people: {title}" if about.open_access else f"Personal data: {title}"
 
 
