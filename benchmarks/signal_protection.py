@@ -1,50 +1,26 @@
-"""What `protect` keeps of hongn's recordings for predicting the session: its frontier, and the release."""
-
-import tempfile
-import time
-from pathlib import Path
+"""What each recipe for signals costs and gains on hongn's recordings, for predicting the session."""
 
 from common import public_data
 
 import wearaudit
 
-SHOWN = ("heart", "activity", "skin", "predict")
-
-
-SUMMARIES = """
-step = [{ use = "summarise" }, { use = "drop-channels", channels = ["eda", "temp"] }, { use = "reset-clock" }]
-"""
-
-
-def minute(scenarios):
-    return max(attempt.rate for attempt in scenarios["other-days"].attempts if attempt.known == "1 minute")
-
-
-def row(name, trial):
-    details = [a.detail for word in SHOWN for a in trial.analyses if a.name.lower().startswith(word)]
-    print(f"| {name} | {trial.risk:.2f} | {trial.loss:.2f} | {'; '.join(details)} |")
+SUMMARIES, RESET = {"use": "summarise"}, {"use": "reset-clock"}
+RECIPES = {
+    "Summaries": [SUMMARIES, RESET],
+    "Normalised summaries": [SUMMARIES, {"use": "normalise"}, RESET],
+    "With noise of 1": [SUMMARIES, {"use": "normalise"}, {"use": "signal-noise", "scale": 1}, RESET],
+}
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        result = wearaudit.protect(public_data() / "hongn", out=Path(folder, "out"), label="session")
-        spent = time.perf_counter() - start
-        reopened = wearaudit.read(Path(folder, "out", "release")) if result.released else "none"
-        (recipe := Path(folder, "summaries.toml")).write_text(SUMMARIES)
-        plain = wearaudit.protect(
-            public_data() / "hongn", out=Path(folder, "plain"), recipe=recipe, label="session"
-        )
-    print("| Recipe | Risk | Loss | Analyses |\n|---|---|---|---|")
-    for trial in result.frontier:
-        if not any(o.risk < trial.risk and o.loss <= trial.loss for o in result.frontier):
-            row(trial.recipe or "Unprotected", trial)
-    row(f"Written, and audited in full: {result.chosen.recipe}", result.chosen)
-    row(f"Audited in full: {plain.chosen.recipe}", plain.chosen)
-    print(
-        f"\nWith one minute known: {minute(plain.before):.2f} before, {minute(plain.scenarios):.2f} in that one."
-    )
-    print(f"{spent:.0f} s, {result.people_withheld} people withheld. The release, read again: {reopened}")
+    study = wearaudit.read(public_data() / "hongn")
+    print("| Recipe | Worst rate, membership aside | Loss | Predicting the session |\n|---|---|---|---|")
+    for name, steps in RECIPES.items():
+        trial = wearaudit.protect(
+            study, records="real", recipe={"step": steps}, label="session", dry_run=True
+        ).chosen
+        (predicting,) = (analysis.detail for analysis in trial.analyses if analysis.requested)
+        print(f"| {name} | {trial.risk:.2f} | {trial.loss:.2f} | {predicting} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from wearaudit.data.arrays import Floats
 ON_GRID = 0.99  # the share of values that must fit a step, so that one typing slip does not hide it
 COMMONEST = 20  # values that propose a step
 SLACK = 1e-6  # of a step: what the arithmetic of floats may be off by
+MINUTE_IN_HOURS = 1 / 60  # the step of a time of day, which no decimal can hold
 
 
 @dataclass(frozen=True)
@@ -53,5 +54,12 @@ def grid_step(values: Floats, decimals: int) -> float:
     repeated = commonest[counts[commonest] > 1]
     for proposed in (np.gcd.reduce(units[repeated]), np.gcd.reduce(units)):
         if proposed and counts[units % proposed == 0].sum() >= ON_GRID * len(values):
+            if proposed == 1 and unit < MINUTE_IN_HOURS / 1_000 and _are_minutes(values):
+                return MINUTE_IN_HOURS
             return round(float(proposed) * unit, decimals)
     return unit
+
+
+def _are_minutes(hours: Floats) -> bool:
+    minutes = hours / MINUTE_IN_HOURS
+    return bool(np.mean(np.abs(minutes - minutes.round()) < SLACK) >= ON_GRID)

@@ -119,6 +119,11 @@ def assert_validates(written):
     report = frictionless.validate(written.folder / "datapackage.json")
     assert report.valid, report.flatten(["type", "note"])[:3]
     assert not find_leaks(written.source, written.folder)
+    for frame, file in zip(written.tables.values(), written.files, strict=True):
+        dated = [
+            frame.to_series(n) for n, field in enumerate(file.fields) if field.type in ("date", "datetime")
+        ]
+        assert all(column.dtype.is_temporal() for column in dated)
 
 
 @pytest.mark.parametrize("name", SOURCES)

@@ -44,7 +44,7 @@ def to_long(filled: Sequence[Filled], *, dated: bool, text: bool) -> tuple[list[
     fields = {header[variable]: Field(header[variable], "variable", "string")}
     variables, frames = [], []
     for table, rows in filled:
-        cells = in_columns(table, rows, dated=dated, text=True)
+        cells = in_columns(table, rows, dated=dated, text=text)
         shared = [
             (field, values) for field, values in cells if field.header in header or field.role == "time"
         ]
