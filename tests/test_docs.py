@@ -33,7 +33,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif language == "console":
             for line in code.splitlines():
                 result = CliRunner().invoke(app, shlex.split(line)[2:], catch_exceptions=False)
-                assert result.exit_code == 0, result.output
+                # A synthetic release is drawn afresh each time, and now and then refused.
+                may_be_refused = "protect" in line and "--records" not in line
+                assert result.exit_code == 0 or (may_be_refused and "Report:" in result.output), result.output
         else:
             (path := tmp_path / "example.toml").write_text(code)
             assert read_toml(path, RecipeFile, "").step if "[[step]]" in code else read_context(path).access

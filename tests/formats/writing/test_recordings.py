@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -116,3 +117,16 @@ def test_real_recordings_come_back_bit_for_bit(public, under_pseudonyms, tmp_pat
         assert_same(signals, wanted.load())
         assert found[wanted.person].tags == wanted.tags
         np.testing.assert_array_equal(signals["ibi"].beats, wanted.load()["ibi"].beats)
+
+
+def test_the_ordinary_reader_takes_a_sessions_parts_for_one_session(tmp_path):
+    starts = {("BBBBBBBBBB", "rest"): [0, 600], ("BBBBBBBBBB", "walk"): [9_000]}
+    starts |= {
+        (letter * 10, session): [n * 50_000]
+        for n, (letter, session) in enumerate(product("CD", ["rest", "walk"]), 1)
+    }
+    write(
+        [recording({"eda": noise(4, start=START + s)}, *key) for key, own in starts.items() for s in own],
+        tmp_path,
+    )
+    assert {(one.person, one.session) for one in read([tmp_path]).recordings} == set(starts)

@@ -1,5 +1,6 @@
 """Gives every track and export its person: by a manifest, a pattern, the file's content or the layout."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.storage import files
 
 _PARTS = "Names that add a letter or part number to an id are read as parts of that person's data: {n}."
+
+_LAST_PART = re.compile(r"/part-\d+$")  # a session that was recorded in parts is still one session
 
 
 def name_owners(
@@ -38,7 +41,7 @@ def name_owners(
     named = with_sessions([track for track in tracks if track.files in stated], root)
     if rest := [track for track in tracks if track.files not in stated]:
         named += _by_pattern(rest, pattern, root, log) if pattern else _by_layout(rest, root, log)
-    named = _one_spelling(named, log)
+    named = _one_spelling([replace(t, session=_LAST_PART.sub("", t.session)) for t in named], log)
     devices = {track.person for track in named if layout_words.DEVICE.search(track.person)}
     text = "Ids that look like a device's are taken as people, which is wrong if devices were shared: {n}."
     log.add("chosen", text, n=len(devices), where=devices)
