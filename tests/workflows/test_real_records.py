@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -249,6 +250,8 @@ def test_the_search_takes_the_safest_recipe_that_is_sound():
     assert safest_sound(asked).number == 2
     assert safest_sound([trial(1, 0.8), trial(2, 0.5, other=False)]).number == 1
     assert safest_sound([trial(1, 0.8), trial(2, 0.79)]).number == 1
+    one_fails = (Analysis("asked", 0, True, "", failed=1, requested=True),)
+    assert safest_sound([asked[0], replace(asked[1], analyses=one_fails)]).number == 1
 
 
 def test_a_useless_release_over_the_limit_comes_with_the_useful_one(context):
@@ -269,3 +272,22 @@ def test_a_useless_release_over_the_limit_comes_with_the_useful_one(context):
     assert "--pick 2" in useful
     assert "--records real" in route
     assert offers(replace(plan, context=None), tried[1], tried, over_limit=True) == ()
+
+
+def test_pick_takes_the_row_that_a_dry_run_lists(days, context, tmp_path):
+    days.head(42).drop("Age", "Arm").write_csv(tmp_path / "in.csv")
+    arguments = [
+        tmp_path / "in.csv",
+        "--records",
+        "real",
+        "--context",
+        context,
+        "--keep",
+        "Steps",
+        "--jobs",
+        "1",
+    ]
+    listed = CliRunner().invoke(app, ["protect", *map(str, arguments), "--dry-run"]).output
+    assert re.search(r"^2( \*)? +drop-columns", listed, re.MULTILINE), listed
+    result = protect(tmp_path / "in.csv", tmp_path / "out", context, keep="Steps", pick=2)
+    assert (result.chosen.number, result.tables["in"].columns) == (2, ["Id", "Date", "Steps"])

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +88,22 @@ def test_only_the_report_of_a_refusal_is_replaced(tmp_path):
 def test_a_folder_within_the_input_is_refused(tmp_path):
     with pytest.raises(InputError, match="within the input"), drafting(tmp_path / "out", [tmp_path]):
         pass
+
+
+def test_ctrl_c_between_two_moves_still_publishes_the_whole(tmp_path, monkeypatch):
+    move = Path.replace
+
+    def interrupted(part, target):
+        move(part, target)
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    def publish():
+        with drafting(tmp_path, []) as draft:
+            for name in "private", "release":
+                (draft / name).mkdir()
+            monkeypatch.setattr(Path, "replace", interrupted)
+
+    with pytest.raises(KeyboardInterrupt):
+        publish()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["private", "release"]

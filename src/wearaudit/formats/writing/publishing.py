@@ -60,8 +60,14 @@ def drafting(out: Path, inputs: Sequence[Path]) -> Iterator[Path]:
     with scratch(out.parent) as draft:
         yield draft
         _check(out, inputs)
-        with _uninterrupted():
-            _publish(draft, out)
+        with _endings_put_off():
+            try:
+                _publish(draft, out)
+            except KeyboardInterrupt:
+                # Ctrl-C is not put off like the others, since polars has a handler that could not be put back.
+                if out.exists() and draft.exists():
+                    _publish(draft, out)
+                raise
 
 
 def checksums(folder: Path) -> dict[str, str]:
@@ -144,10 +150,10 @@ def _handling(numbers: Sequence[int], handler: _Handler, *, only_default: bool) 
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Put off the signals that end a run until the block is over."""
+def _endings_put_off() -> Iterator[None]:
+    """Put off SIGTERM and SIGHUP until the block is over."""
     received: list[int] = []
-    with _handling([signal.SIGINT, *_ENDINGS], lambda number, _: received.append(number), only_default=False):
+    with _handling(_ENDINGS, lambda number, _: received.append(number), only_default=False):
         yield
     for number in received:
         signal.raise_signal(number)

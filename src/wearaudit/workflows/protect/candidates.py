@@ -19,6 +19,8 @@ from wearaudit.workflows.protect.making import Steps
 # For real records. In benchmarks/real_records.py, rounding by over half a standard deviation spoils correlations,
 # and noise in over half of the variation gains little, since people are then found by their usual level.
 ROUNDINGS, NOISE_SHARES = (0.1, 0.5), (0.25, 0.5)
+# A small study cannot show that the differences between people are gone, so the search never trusts this to be sound.
+ONLY_IF_PICKED = "real records, without baselines"
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,7 @@ def real_candidates(
         families["real records, rounded"] = [(*last, Round(_units(panel, free, size))) for size in ROUNDINGS]
         if free == numbers(panel):
             families["real records, with noise"] = [(*last, CorrelatedNoise(share)) for share in NOISE_SHARES]
-            families["real records, with noise"].append(
-                (*last, RemoveBaseline(), CorrelatedNoise(NOISE_SHARES[-1]))
-            )
+            families[ONLY_IF_PICKED] = [(*last, RemoveBaseline(), CorrelatedNoise(NOISE_SHARES[-1]))]
     return families
 
 

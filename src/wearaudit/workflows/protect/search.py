@@ -14,6 +14,7 @@ from wearaudit.data.protection import Trial
 from wearaudit.data.results import Remark
 from wearaudit.parallel import Progress, run_tasks
 from wearaudit.scenarios.options import Options
+from wearaudit.workflows.protect.candidates import ONLY_IF_PICKED
 from wearaudit.workflows.protect.plan import Plan
 from wearaudit.workflows.protect.trials import Recipe, Workshop
 
@@ -118,12 +119,18 @@ def _families(recipes: Sequence[Recipe]) -> list[list[Recipe]]:
 def safest_sound(tried: Sequence[Trial]) -> Trial:
     """Among the recipes that leave the analyses sound, the first that is about as safe as any.
 
-    Those are the analyses that were asked for or, if none was, all that the first and mildest recipe leaves sound.
+    Those are the analyses that were asked for, of which not one estimate more may fail than under the first and
+    mildest recipe. If none was, they are all that this recipe leaves sound.
     """
     mildest = tried[0]
-    asked = {analysis.name for analysis in mildest.analyses if analysis.requested}
-    needed = asked or {analysis.name for analysis in mildest.analyses if analysis.sound}
-    sound = [trial for trial in tried if needed <= {a.name for a in trial.analyses if a.sound}] or [mildest]
+    asked = {analysis.name: analysis.failed for analysis in mildest.analyses if analysis.requested}
+    needed = set(asked) or {analysis.name for analysis in mildest.analyses if analysis.sound}
+
+    def costs_nothing(trial: Trial) -> bool:
+        held = {a.name for a in trial.analyses if a.sound and a.failed <= asked.get(a.name, a.failed)}
+        return needed <= held and trial.family != ONLY_IF_PICKED
+
+    sound = [trial for trial in tried if costs_nothing(trial)] or [mildest]
     lowest = min(trial.mean_risk or 0 for trial in sound)
     return next(trial for trial in sound if (trial.mean_risk or 0) <= lowest + LEAST_GAIN)
 
