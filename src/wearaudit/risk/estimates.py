@@ -7,7 +7,7 @@ so it errs on the wide side.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from scipy.special import betaincinv
@@ -18,6 +18,17 @@ from wearaudit.data.results import Attempt, Outcome, Scenario, Verdict
 TAIL = 0.025
 MATCHED = "all, matched one to one"
 SEVERITY: tuple[Outcome, ...] = ("below", "inconclusive", "exceeds")
+
+
+class EstimateFields(TypedDict):
+    """Those of an `Estimate`, from which each kind of estimate is made."""
+
+    people: int
+    targets: int
+    chance: float
+    rate: float
+    low: float
+    high: float
 
 
 def lower_limit(rate: float, targets: float, tail: float = TAIL) -> float:
@@ -31,12 +42,12 @@ def upper_limit(rate: float, targets: float) -> float:
 
 def effective(rate: float, targets: int, matched: bool) -> float:
     """How many independent targets these are worth. Matched one to one, each miss displaces other people."""
-    return targets / (1 + 2 * rate * matched)
+    return targets / (1 + 2 * rate) if matched else targets
 
 
 def estimate(
     hits: Floats, people: int, chance: float | None = None, *, matched: bool = False
-) -> dict[str, Any]:
+) -> EstimateFields:
     """The fields of an `Estimate`, for hits among `people` candidates."""
     hits = hits[~np.isnan(hits)]
     rate = float(np.clip(hits.mean(), 0, 1))

@@ -14,9 +14,10 @@ from wearaudit.attacks.membership.profiles import Evidence, Profiles, point_enco
 from wearaudit.data.arrays import Bools, Floats, Ints
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.samples import Feature, Sampled, Samples, Track
-from wearaudit.scenarios.case import matching, series_features
+from wearaudit.scenarios.case import series_features
 from wearaudit.scenarios.options import Options
 from wearaudit.scenarios.pairing import Attacker, Pairing, attribute_facts, shared_attributes
+from wearaudit.scenarios.sampler import matching
 from wearaudit.scenarios.secrets import usual_values
 
 WEEKS = 4  # of each person, which take turns as the 7 days that are known

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.results import Attempt
 from wearaudit.data.samples import Samples, Split
 from wearaudit.risk.absence import decide, rehearse_threshold
-from wearaudit.risk.estimates import estimate, worst
+from wearaudit.risk.estimates import EstimateFields, estimate, worst
 from wearaudit.risk.linking import sample_people, score_people
 from wearaudit.samples.splits import halves
 from wearaudit.scenarios.case import Case
@@ -81,7 +80,7 @@ def guess(attack: Attack, split: Split, cohort: Ints, seed: int) -> Floats:
     return decide(known, released, threshold, owners).astype(float)
 
 
-def successes(cohorts: list[Ints], right: list[Floats]) -> dict[str, dict[str, Any]]:
+def successes(cohorts: list[Ints], right: list[Floats]) -> dict[str, EstimateFields]:
     """Estimates of the balanced accuracy, and of being right about targets who are present and absent."""
     inside = np.array([np.isin(np.arange(len(right[0])), cohort) for cohort in cohorts])
     present, absent = np.mean(right, axis=0, where=inside), np.mean(right, axis=0, where=~inside)

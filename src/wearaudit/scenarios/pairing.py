@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from wearaudit.attacks.descriptions import LookAlikes
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Split, Track
-from wearaudit.risk.estimates import estimate
+from wearaudit.risk.estimates import EstimateFields, estimate
 
 # None holds their data as they are, or merely in the release's form. Others have followed the recipe.
 Attacker = str | None
@@ -45,14 +44,14 @@ class Owners:
         mean = np.bincount(person, hits[tried], count) / np.where(tries > 0, tries, np.nan)
         return np.minimum(mean * np.bincount(self.person[self.person >= 0]), 1)
 
-    def estimate(self, hits: Floats, *, matched: bool = False) -> dict[str, Any]:
+    def estimate(self, hits: Floats, *, matched: bool = False) -> EstimateFields:
         """The fields of an `Estimate`, from each person's `hits`."""
         chance = float(np.mean(self.person >= 0)) / len(self.people)
         return estimate(hits, len(self.person), chance, matched=matched)
 
 
 @dataclass(frozen=True)
-class Side:
+class PairedSide:
     """One track, and the attributes of its people."""
 
     track: Track
@@ -63,9 +62,9 @@ class Side:
 class Pairing:
     """All sides have the same features: those that the release holds and the attacker may know."""
 
-    release: Side
+    release: PairedSide
     owners: Owners
-    known: dict[Attacker, Side]
+    known: dict[Attacker, PairedSide]
     split_name: str = ""
 
     @property

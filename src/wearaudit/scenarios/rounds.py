@@ -18,10 +18,11 @@ from wearaudit.data.samples import Sampled, Track
 from wearaudit.risk.linking import sample_people
 from wearaudit.risk.membership import accusations
 from wearaudit.samples.dividing import divide, part_of
-from wearaudit.scenarios.case import Case, Sampler, matching
+from wearaudit.scenarios.case import Case
 from wearaudit.scenarios.knowledge import Key, Knowledge, Scores, known_to
 from wearaudit.scenarios.ledger import Ledger
 from wearaudit.scenarios.pairing import Pairing, shared_attributes
+from wearaudit.scenarios.sampler import Sampler, matching
 
 FOLDS = 5
 # With no leak, 40 pooled rounds pass a limit of 9% in 19 of 20 studies of 35 people. Larger studies need fewer.
@@ -31,6 +32,8 @@ SURE = 1e-4  # the chance of stopping early in error, for each attack
 FEWEST_OUTSIDERS = 2  # each is compared with the others
 GIVEN, LEFT_OUT, REMADE = "outsiders given", "records left out", "release remade"
 MARK = "\t"  # before the id of an outsider who is given, since another study may use the same ids
+
+Round = Callable[[], dict[Key, Scores]]  # makes one release, and scores everyone against it
 
 
 class Pooled:
@@ -66,7 +69,7 @@ def pooled_rounds(case: Case, ledger: Ledger) -> Pooled:
     pooled = ledger.pooled = Pooled()
     options = case.options
 
-    def play(rounds: list[Callable[[], dict[Key, Scores]]]) -> bool:
+    def play(rounds: list[Round]) -> bool:
         """Whether that settles it. Stopping early at a high figure can only raise it."""
         for batch in rounds[:FOLDS], rounds[FOLDS:]:
             tasks = dict(enumerate(batch))
@@ -88,7 +91,7 @@ def pooled_rounds(case: Case, ledger: Ledger) -> Pooled:
     return pooled
 
 
-def _with_outsiders(case: Case, whole: Pairing) -> Callable[[], dict[Key, Scores]]:
+def _with_outsiders(case: Case, whole: Pairing) -> Round:
     assert case.outsiders is not None
     sampler = case.sampler
     source = sampler.source(whole.track)
@@ -105,13 +108,13 @@ def _with_outsiders(case: Case, whole: Pairing) -> Callable[[], dict[Key, Scores
     return partial(_score, knowledge, case.released, whole.track, outsiders, 0)
 
 
-def _leaving_out(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scores]]]:
+def _leaving_out(case: Case, whole: Pairing) -> list[Round]:
     people = _some(whole.owners.people, case.options.seed)
     views = case.sampler.known(case.sampler.source(whole.track))
     knowledge = known_to(views, None, whole, case.original, people, case.options, LEFT_OUT)
     track = matching(case.released.tracks, whole.track)
     assert track is not None
-    rounds: list[Callable[[], dict[Key, Scores]]] = []
+    rounds: list[Round] = []
     for number, outsiders in enumerate(
         _fifths(people, _rounds(people, fewer=case.options.quick), case.options.seed)
     ):
@@ -121,14 +124,14 @@ def _leaving_out(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scor
     return rounds
 
 
-def _remaking(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scores]]]:
+def _remaking(case: Case, whole: Pairing) -> list[Round]:
     source = case.sampler.source(whole.track)
     people = _some(source.ids, case.options.seed)
     knowledge = known_to(case.sampler.known(source), None, whole, case.original, people, case.options, REMADE)
     return _remade_rounds(case, whole, source, knowledge, people, _rounds(people, fewer=case.options.quick))
 
 
-def _from_another_time(case: Case, whole: Pairing) -> list[Callable[[], dict[Key, Scores]]]:
+def _from_another_time(case: Case, whole: Pairing) -> list[Round]:
     sampler, options = case.sampler, case.options
     source = sampler.source(whole.track)
     divided, ids = divide(source, "halves", options.seed)
@@ -142,7 +145,7 @@ def _from_another_time(case: Case, whole: Pairing) -> list[Callable[[], dict[Key
 
 def _remade_rounds(
     case: Case, whole: Pairing, part: Track, knowledge: list[Knowledge], people: list[str], count: int
-) -> list[Callable[[], dict[Key, Scores]]]:
+) -> list[Round]:
     return [
         partial(
             _score_made,

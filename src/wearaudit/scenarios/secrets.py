@@ -57,10 +57,12 @@ def usual_values(sampled: Sampled, column: str) -> pl.DataFrame | None:
     series = np.split(values[present], first[1:]) if len(people) else []
     if levels:
         usual = pl.Series(
-            column, [levels[np.bincount(own.astype(int)).argmax()] for own in series], pl.String
+            column,
+            [levels[np.bincount(days_of_one.astype(int)).argmax()] for days_of_one in series],
+            pl.String,
         )
     else:
-        usual = pl.Series(column, [own.mean() for own in series], pl.Float64)
+        usual = pl.Series(column, [days_of_one.mean() for days_of_one in series], pl.Float64)
     return pl.DataFrame([pl.Series("person", [days.ids[p] for p in people], pl.String), usual])
 
 
