@@ -32,6 +32,7 @@ class Hints:
     zone: str | None = None
     codebook: Codebook = field(default_factory=Codebook)
     formats: tuple[Format, ...] = ()
+    made_up: bool = False  # whether the ids are no one's, so that one may repeat at a time
 
     def is_label(self, name: str) -> bool:
         stated = filter(None, [self.person, *(self.person or "").split(","), self.time])

@@ -40,6 +40,7 @@ def read(
     timezone: str | None = None,
     codebook: Path | str | None = None,
     formats: Sequence[Format] = (),
+    made_up: bool = False,
 ) -> Study:
     """Read the tables and signals in these files, folders and zips as one study.
 
@@ -49,6 +50,7 @@ def read(
     `timezone` is the wearers' zone, such as `Europe/Oslo`, for exports and recordings in UTC that state none.
     `codebook` is a table that says what each column is, or a REDCap data dictionary.
     `formats` are your own kinds of file, which are tried before wearaudit's.
+    If the ids are `made_up`, daily rows that repeat an id and a date are further records, and are not merged.
     The study's notes say what was chosen, repaired and left out. Signals stay on disk until they are loaded.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
@@ -68,6 +70,7 @@ def read(
         zone=clock.check_zone(timezone),
         codebook=_codebook(codebook),
         formats=outside.checked(formats),
+        made_up=made_up,
     )
     found = FoundData(root, hints, log)
     entries = _data_files(given, Path(manifest) if manifest else None, found)
@@ -118,6 +121,7 @@ def read_frame(
     date_order: str | None = None,
     timezone: str | None = None,
     codebook: Path | str | None = None,
+    made_up: bool = False,
 ) -> Study:
     """Read a polars or pandas data frame by the rules of `read`. A pandas index counts as columns.
 
@@ -129,7 +133,10 @@ def read_frame(
     sheet = frames.to_sheet(frame)
     if sheet.frame.is_empty():
         raise InputError("The data frame has no rows. Give one with a row for each person and time.")
-    hints, log = Hints(person, time, order, clock.check_zone(timezone), _codebook(codebook)), Log()
+    hints, log = (
+        Hints(person, time, order, clock.check_zone(timezone), _codebook(codebook), made_up=made_up),
+        Log(),
+    )
     _check_named([sheet], set(), hints, "")
     sheets, tracks = [], []
     for part in contents.adapt(sheet, hints, log):

@@ -4,6 +4,7 @@ import re
 
 from wearaudit.data.protection import Judgement, ProtectionResults, Trial
 from wearaudit.data.results import Scenario
+from wearaudit.report.audit_words import sampled_targets
 from wearaudit.report.words import count, identifiers_in_words, left_undone, percent, too_small
 
 MEMBERSHIP_KNOWN = {
@@ -168,6 +169,8 @@ def caveats(results: Judgement) -> list[str]:
     # What has no meaning for this kind of release is said in the table, in place of its figure.
     skipped = tuple(s for s in results.skipped if s.status != "not applicable" or s.part)
     lines = left_undone(skipped)
+    if linking := results.scenarios.get("other-days"):
+        lines += sampled_targets(linking.attempts)
     if isinstance(results, ProtectionResults) and results.people_withheld:
         lines.append(f"{count(results.people_withheld, 'person is', 'people are')} withheld.")
     if isinstance(results, ProtectionResults):

@@ -10,7 +10,7 @@ import polars as pl
 from wearaudit.attacks.known_days import draw_trials
 from wearaudit.attacks.membership import MEMBERSHIP_ATTACKS
 from wearaudit.attacks.membership.guesses import GUESSES
-from wearaudit.attacks.membership.profiles import Evidence, Profiles, point_encoder
+from wearaudit.attacks.membership.profiles import Inquiry, Profiles, point_encoder
 from wearaudit.data.arrays import Bools, Floats, Ints
 from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.samples import Feature, Sampled, Samples, Track
@@ -65,19 +65,19 @@ class Knowledge:
         unseen[others] = np.arange(len(others))
         scored = {}
         for known, (people, turns) in self.targets.items():
-            evidence = Evidence(release, turns[number % len(turns)], self.population, others, unseen[people])
+            inquiry = Inquiry(release, turns[number % len(turns)], self.population, others, unseen[people])
             for name, attack in MEMBERSHIP_ATTACKS.items():
                 with suppress(NotApplicableError):
                     key = Key(name, self.attacker, known, self.split, track.resolution)
-                    scored[key] = people, inside[people], attack(evidence)
-            for name, column, right in self._guesses(evidence, people, track, released):
+                    scored[key] = people, inside[people], attack(inquiry)
+            for name, column, right in self._guesses(inquiry, people, track, released):
                 key = Key(name, self.attacker, known, self.split, track.resolution, column)
                 tried = ~np.isnan(right)
                 scored[key] = people[tried], inside[people][tried], right[tried]
         return scored
 
     def _guesses(
-        self, evidence: Evidence, people: Ints, track: Track, released: Sampled
+        self, inquiry: Inquiry, people: Ints, track: Track, released: Sampled
     ) -> Iterator[tuple[str, str, Floats]]:
         for column, truth in self.secrets.items():
             values = usual_values(released, column)
@@ -87,7 +87,7 @@ class Knowledge:
             wanted = _classes(truth, self.ids, truth)[people]
             if np.sum(classes >= 0) > 1:
                 for name, guess in GUESSES.items():
-                    yield name, column, np.where(wanted >= 0, guess(evidence, classes) == wanted, np.nan)
+                    yield name, column, np.where(wanted >= 0, guess(inquiry, classes) == wanted, np.nan)
 
 
 def known_to(

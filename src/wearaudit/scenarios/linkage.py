@@ -68,7 +68,7 @@ class Run:
             split=fit.split,
             known=known,
             resolution=fit.resolution,
-            eligible=self.linked.eligible(hits),
+            eligible=min(self.linked.eligible(hits), len(self.owners.people)),
             **self.owners.estimate(self.owners.hits(self.linked.targets, hits), matched=known == MATCHED),
         )
 

@@ -63,7 +63,7 @@ class Block(Sample):
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     """What is estimated, which the original settles for both sides.
 
     `paired` are the places of the daily series whose associations and effects are estimated. A person needs
@@ -82,7 +82,7 @@ class Plan:
 class Cohort:
     """`days`, `hours` and `people` (a row for each, with their attributes), with `draws` resamples of the people."""
 
-    def __init__(self, frames: Frames, plan: Plan, draws: int, seed: int) -> None:
+    def __init__(self, frames: Frames, plan: ColumnPlan, draws: int, seed: int) -> None:
         self.frames, self.plan = frames, plan
         resamples = Resamples(len(frames.ids), draws, seed)
 
@@ -131,7 +131,7 @@ class Cohort:
         return [f"day {a}" if a == b else f"days {a} to {b}" for a, b in zip(starts, stops, strict=True)]
 
 
-def plan_for(frames: Frames, first: Collection[str]) -> Plan:
+def plan_for(frames: Frames, first: Collection[str]) -> ColumnPlan:
     """If there are too many series to pair, those of the columns in `first` go first, and then the best filled."""
     daily = series_of(frames.days)
     varied = [
@@ -145,7 +145,7 @@ def plan_for(frames: Frames, first: Collection[str]) -> Plan:
     time = pl.col("time")
     people = frames.days.group_by("person").agg(rows=pl.len(), span=time.max() - time.min() + 1)
     typical_rows = int(people["rows"].quantile(0.5) or 1)
-    return Plan(
+    return ColumnPlan(
         daily=daily,
         hourly=series_of(frames.hours),
         attributes=series_of(frames.attributes),

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from wearaudit.attacks.membership import nearest, rare, tracing
-from wearaudit.attacks.membership.profiles import Evidence
+from wearaudit.attacks.membership.profiles import Inquiry
 from wearaudit.data.arrays import Floats
 
-MEMBERSHIP_ATTACKS: dict[str, Callable[[Evidence], Floats]] = {
+MEMBERSHIP_ATTACKS: dict[str, Callable[[Inquiry], Floats]] = {
     "nearest days": nearest.days,
     "nearest record": nearest.record,
     "matching series": nearest.series,

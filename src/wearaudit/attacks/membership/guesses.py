@@ -5,19 +5,19 @@ from collections.abc import Callable
 import numpy as np
 
 from wearaudit.attacks.inference import ridge
-from wearaudit.attacks.membership.profiles import Evidence, Profiles, squared_distances
+from wearaudit.attacks.membership.profiles import Inquiry, Profiles, squared_distances
 from wearaudit.data.arrays import Floats, Ints
 
 
-def nearest_record(evidence: Evidence, classes: Ints) -> Ints:
+def nearest_record(inquiry: Inquiry, classes: Ints) -> Ints:
     labelled = classes >= 0
-    apart = squared_distances(_described(evidence.targets), _described(evidence.release)[labelled])
+    apart = squared_distances(_described(inquiry.targets), _described(inquiry.release)[labelled])
     return classes[labelled][apart.argmin(axis=1)]
 
 
-def regression(evidence: Evidence, classes: Ints) -> Ints:
+def regression(inquiry: Inquiry, classes: Ints) -> Ints:
     labelled = classes >= 0
-    return ridge(_described(evidence.release)[labelled], classes[labelled], _described(evidence.targets), 0)
+    return ridge(_described(inquiry.release)[labelled], classes[labelled], _described(inquiry.targets), 0)
 
 
 def _described(profiles: Profiles) -> Floats:
@@ -25,4 +25,4 @@ def _described(profiles: Profiles) -> Floats:
 
 
 # Each takes the class of each record, -1 where it has none, and gives one for each target.
-GUESSES: dict[str, Callable[[Evidence, Ints], Ints]] = {"nearest record": nearest_record, "ridge": regression}
+GUESSES: dict[str, Callable[[Inquiry, Ints], Ints]] = {"nearest record": nearest_record, "ridge": regression}

@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 
 from wearaudit.attacks.descriptions import distances
-from wearaudit.attacks.membership.profiles import Evidence, Profiles, squared_distances
+from wearaudit.attacks.membership.profiles import Inquiry, Profiles, squared_distances
 from wearaudit.data.arrays import Floats, Ints, compiled, ranges
 from wearaudit.data.errors import NotApplicableError
 
@@ -17,26 +17,26 @@ SAME = 1e-3  # distances under this are not told apart
 AGREEMENT, SHARED_TIMES = range(2)  # what is measured of two series
 
 
-def record(evidence: Evidence) -> Floats:
+def record(inquiry: Inquiry) -> Floats:
     """By each person's means, spreads and share of values that are present."""
-    targets = evidence.targets.summary
-    released = squared_distances(targets, evidence.release.summary)
-    outside = squared_distances(targets, evidence.population.summary[evidence.outsiders])
-    return _log_ratio(-evidence.best_of_others(-outside), released.min(axis=1))
+    targets = inquiry.targets.summary
+    released = squared_distances(targets, inquiry.release.summary)
+    outside = squared_distances(targets, inquiry.population.summary[inquiry.outsiders])
+    return _log_ratio(-inquiry.best_of_others(-outside), released.min(axis=1))
 
 
-def attributes(evidence: Evidence) -> Floats:
-    targets = evidence.targets.attributes
+def attributes(inquiry: Inquiry) -> Floats:
+    targets = inquiry.targets.attributes
     if not targets.shape[1]:
         raise NotApplicableError("the release has no attributes")
-    released = distances(targets, evidence.release.attributes, cap=1)
-    outside = distances(targets, evidence.population.attributes[evidence.outsiders], cap=1)
-    return _log_ratio(-evidence.best_of_others(-outside), released.min(axis=1))
+    released = distances(targets, inquiry.release.attributes, cap=1)
+    outside = distances(targets, inquiry.population.attributes[inquiry.outsiders], cap=1)
+    return _log_ratio(-inquiry.best_of_others(-outside), released.min(axis=1))
 
 
-def days(evidence: Evidence) -> Floats:
+def days(inquiry: Inquiry) -> Floats:
     """For a few of the target's days, the nearest day of anyone's, whatever its date."""
-    targets, release, population = evidence.targets, evidence.release, evidence.population
+    targets, release, population = inquiry.targets, inquiry.release, inquiry.population
     tried = np.minimum(targets.samples.counts, DAYS_TRIED)
     target = np.arange(targets.people).repeat(tried)
     place = ranges(np.zeros_like(tried), tried) * targets.samples.counts[target] // tried[target]
@@ -45,29 +45,29 @@ def days(evidence: Evidence) -> Floats:
     def nearest_among(profiles: Profiles, candidates: Ints) -> Floats:
         return _nearest_days(known, candidates[target], profiles.derived(_filled), profiles.samples.bounds)
 
-    released = nearest_among(release, _likeliest_records(evidence))
-    outside = nearest_among(population, _likeliest_outsiders(evidence))
+    released = nearest_among(release, _likeliest_records(inquiry))
+    outside = nearest_among(population, _likeliest_outsiders(inquiry))
     return np.bincount(target, _log_ratio(outside, released)) / np.sqrt(tried)
 
 
-def series(evidence: Evidence) -> Floats:
+def series(inquiry: Inquiry) -> Floats:
     """How well any one record's ups and downs follow the target's, whatever noise was added to them."""
-    return _best_overlap(evidence, AGREEMENT, ("tick", "elapsed", "samples.position"))
+    return _best_overlap(inquiry, AGREEMENT, ("tick", "elapsed", "samples.position"))
 
 
-def calendar(evidence: Evidence) -> Floats:
+def calendar(inquiry: Inquiry) -> Floats:
     """How nearly any one record has the target's days and gaps."""
-    return _best_overlap(evidence, SHARED_TIMES, ("tick", "elapsed"))
+    return _best_overlap(inquiry, SHARED_TIMES, ("tick", "elapsed"))
 
 
-def _best_overlap(evidence: Evidence, measure: int, clocks: tuple[str, ...]) -> Floats:
+def _best_overlap(inquiry: Inquiry, measure: int, clocks: tuple[str, ...]) -> Floats:
     """The lead of the best record over the best outsider, on whichever of the `clocks` it is longest."""
-    records, outsiders = _likeliest_records(evidence), _likeliest_outsiders(evidence)
+    records, outsiders = _likeliest_records(inquiry), _likeliest_outsiders(inquiry)
     leads = []
     for clock in clocks:
         targets, release, population = (
             (side.steady, attrgetter(clock)(side), side.samples.bounds)
-            for side in (evidence.targets, evidence.release, evidence.population)
+            for side in (inquiry.targets, inquiry.release, inquiry.population)
         )
         leads.append(
             _overlaps(targets, release, records, measure) - _overlaps(targets, population, outsiders, measure)
@@ -91,16 +91,16 @@ def _likeliest(apart: Floats, others: Profiles) -> Ints:
     return np.argpartition(apart, most, axis=1)[:, :most]
 
 
-def _likeliest_records(evidence: Evidence) -> Ints:
-    apart = squared_distances(evidence.targets.summary, evidence.release.summary)
-    return _likeliest(apart, evidence.release)
+def _likeliest_records(inquiry: Inquiry) -> Ints:
+    apart = squared_distances(inquiry.targets.summary, inquiry.release.summary)
+    return _likeliest(apart, inquiry.release)
 
 
-def _likeliest_outsiders(evidence: Evidence) -> Ints:
+def _likeliest_outsiders(inquiry: Inquiry) -> Ints:
     """As people of the population, with -1 in place of the one whom the attacker does not have."""
-    summaries = evidence.population.summary[evidence.outsiders]
-    chosen = _likeliest(squared_distances(evidence.targets.summary, summaries), evidence.population)
-    return np.where(chosen == evidence.unseen[:, None], -1, evidence.outsiders[chosen])
+    summaries = inquiry.population.summary[inquiry.outsiders]
+    chosen = _likeliest(squared_distances(inquiry.targets.summary, summaries), inquiry.population)
+    return np.where(chosen == inquiry.unseen[:, None], -1, inquiry.outsiders[chosen])
 
 
 @compiled

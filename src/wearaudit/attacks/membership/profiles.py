@@ -87,7 +87,7 @@ class Profiles:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Inquiry:
     """One release, and the `targets` who are to be scored against it.
 
     The attacker compares with the `outsiders`, who are some people of the `population`. Target t is compared

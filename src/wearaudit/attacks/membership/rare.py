@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from wearaudit.attacks.membership.profiles import Evidence, Profiles
+from wearaudit.attacks.membership.profiles import Inquiry, Profiles
 from wearaudit.data.arrays import Floats, Ints
 
 CLOSE = 0.02  # standard deviations within which an extreme of the release is taken for the target's
 
 
-def exact_values(evidence: Evidence) -> Floats:
+def exact_values(inquiry: Inquiry) -> Floats:
     """How many more of the target's values recur exactly in the release than outsiders' values do."""
-    score = np.zeros(evidence.targets.people)
+    score = np.zeros(inquiry.targets.people)
     for released, known, everyone in zip(
-        evidence.release.derived(_distinct),
-        evidence.targets.derived(_distinct),
-        evidence.population.derived(_distinct),
+        inquiry.release.derived(_distinct),
+        inquiry.targets.derived(_distinct),
+        inquiry.population.derived(_distinct),
         strict=True,
     ):
-        found, tried = _recurring(known, released[0], evidence.targets.people)
+        found, tried = _recurring(known, released[0], inquiry.targets.people)
         others_found, others_tried = (
-            evidence.sum_of_others(counts)[evidence.unseen]
-            for counts in _recurring(everyone, released[0], evidence.population.people)
+            inquiry.sum_of_others(counts)[inquiry.unseen]
+            for counts in _recurring(everyone, released[0], inquiry.population.people)
         )
         usual = (others_found + 0.5) / (others_tried + 1)
         excess = (found - tried * usual) / np.sqrt(tried * usual * (1 - usual) + 1)
@@ -28,13 +28,13 @@ def exact_values(evidence: Evidence) -> Floats:
     return score
 
 
-def extremes(evidence: Evidence) -> Floats:
+def extremes(inquiry: Inquiry) -> Floats:
     """In how many columns the release reaches just as far as the target, who is beyond every outsider."""
-    known = evidence.targets.derived(_reach)
-    released = evidence.release.derived(_reach).max(axis=0)
-    outside = evidence.population.derived(_reach)[evidence.outsiders]
+    known = inquiry.targets.derived(_reach)
+    released = inquiry.release.derived(_reach).max(axis=0)
+    outside = inquiry.population.derived(_reach)[inquiry.outsiders]
     second, first = np.sort(outside, axis=0)[-2:]
-    others = np.where(outside == first, second, first)[evidence.unseen]
+    others = np.where(outside == first, second, first)[inquiry.unseen]
     lead = np.clip(known - others, 0, 1)
     return np.sum(lead / (1 + ((known - released) / CLOSE) ** 2), axis=1)
 

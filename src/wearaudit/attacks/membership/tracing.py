@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import uniform_filter1d
 
-from wearaudit.attacks.membership.profiles import Evidence, Profiles
+from wearaudit.attacks.membership.profiles import Inquiry, Profiles
 from wearaudit.data.arrays import Floats, Ints
 
 # Added to the diagonal of the columns' correlations before these are undone, so that columns which repeat each
@@ -26,33 +26,33 @@ TINY = 1e-9
 Factors = tuple[Floats, Floats, Ints]
 
 
-def likelihood(evidence: Evidence) -> Floats:
+def likelihood(inquiry: Inquiry) -> Floats:
     """How much likelier the target's days are under the release's covariance than under the outsiders'."""
-    return _agreement(evidence, _all_days, independent=True)
+    return _agreement(inquiry, _all_days, independent=True)
 
 
-def by_statistics(evidence: Evidence) -> Floats:
+def by_statistics(inquiry: Inquiry) -> Floats:
     """By means, and by correlations within people, between people and with the next day, taken together."""
     return (
-        _agreement(evidence, _means, independent=False)
-        + _agreement(evidence, _between_people, independent=False)
-        + _agreement(evidence, _within_people, independent=True)
-        + _agreement(evidence, _next_day, independent=True)
+        _agreement(inquiry, _means, independent=False)
+        + _agreement(inquiry, _between_people, independent=False)
+        + _agreement(inquiry, _within_people, independent=True)
+        + _agreement(inquiry, _next_day, independent=True)
     )
 
 
-def by_date(evidence: Evidence) -> Floats:
+def by_date(inquiry: Inquiry) -> Floats:
     """How the target's ups and downs agree with the release's mean for each date and column."""
-    return _by_time(evidence, evidence.release.tick, evidence.targets.tick)
+    return _by_time(inquiry, inquiry.release.tick, inquiry.targets.tick)
 
 
-def by_day_of_study(evidence: Evidence) -> Floats:
+def by_day_of_study(inquiry: Inquiry) -> Floats:
     """The same, with each person's days counted from their first."""
-    return _by_time(evidence, evidence.release.elapsed, evidence.targets.elapsed)
+    return _by_time(inquiry, inquiry.release.elapsed, inquiry.targets.elapsed)
 
 
-def _by_time(evidence: Evidence, released_time: Ints, known_time: Ints) -> Floats:
-    release, targets = evidence.release, evidence.targets
+def _by_time(inquiry: Inquiry, released_time: Ints, known_time: Ints) -> Floats:
+    release, targets = inquiry.release, inquiry.targets
     dates, date = np.unique(released_time, return_inverse=True)
     swings = release.derived(_scaled_swings)
     # Everyone's weekends and seasons are alike, outsiders' too, so they show nothing.
@@ -60,7 +60,7 @@ def _by_time(evidence: Evidence, released_time: Ints, known_time: Ints) -> Float
     swings = swings - _group_means(swings, weekday, 7)[weekday]
     effects = _group_means(swings, date, len(dates))
     effects -= uniform_filter1d(effects, SEASON, axis=0)
-    unmix = evidence.population.derived(_Unmixing(_within_people, DATE_RIDGE))
+    unmix = inquiry.population.derived(_Unmixing(_within_people, DATE_RIDGE))
     effects = effects @ unmix @ unmix
 
     place = np.searchsorted(dates, known_time).clip(max=len(dates) - 1)
@@ -142,27 +142,27 @@ class _Unmixing:
         return ((axes / np.sqrt(np.maximum(sizes, 0) + self.ridge)) @ axes.T).astype(np.float32)
 
 
-def _agreement(evidence: Evidence, family: Callable[[Profiles], Factors], *, independent: bool) -> Floats:
+def _agreement(inquiry: Inquiry, family: Callable[[Profiles], Factors], *, independent: bool) -> Floats:
     """Whether the release differs from the outsiders in the way that the target does, in standard errors."""
-    released_sums, released_counts = evidence.release.derived(_Totals(family, by_person=False))
-    known_sums, known_counts = evidence.targets.derived(_Totals(family, by_person=True))
+    released_sums, released_counts = inquiry.release.derived(_Totals(family, by_person=False))
+    known_sums, known_counts = inquiry.targets.derived(_Totals(family, by_person=True))
     other_sums, other_counts = map(
-        evidence.sum_of_others, evidence.population.derived(_Totals(family, by_person=True))
+        inquiry.sum_of_others, inquiry.population.derived(_Totals(family, by_person=True))
     )
 
     both_counts = np.maximum(released_counts + other_counts, 1)
     release_leans = released_sums / np.maximum(released_counts, 1) - other_sums / np.maximum(other_counts, 1)
     release_leans *= released_counts * other_counts / both_counts  # the difference's precision
     usual = (released_sums + other_sums) / both_counts
-    target_leans = known_sums - known_counts * usual[evidence.unseen]
+    target_leans = known_sums - known_counts * usual[inquiry.unseen]
     target_leans /= np.maximum(known_counts.max(axis=1, keepdims=True, initial=0), 1)
     if independent:
         base = _all_days if family is _all_days else _within_people
-        unmix = evidence.population.derived(_Unmixing(base, STATISTICS_RIDGE))
+        unmix = inquiry.population.derived(_Unmixing(base, STATISTICS_RIDGE))
         release_leans, target_leans = (
             (unmix @ leans.reshape(len(leans), *unmix.shape) @ unmix).reshape(leans.shape)
             for leans in (release_leans, target_leans)
         )
     variance = np.mean(target_leans**2, axis=0)
-    products = release_leans[evidence.unseen] * target_leans / (variance + 1e-6)
+    products = release_leans[inquiry.unseen] * target_leans / (variance + 1e-6)
     return products.sum(axis=1) / np.sqrt(np.sum(np.square(products, dtype=float), axis=1) + TINY)

@@ -32,7 +32,7 @@ from wearaudit.formats.tables import (
     timestamps,
     visits,
 )
-from wearaudit.formats.tables.namesakes import check_namesakes
+from wearaudit.formats.tables.namesakes import check_namesakes, with_repeats_apart
 from wearaudit.formats.tables.part import Part
 from wearaudit.formats.tables.row_hours import RowHours
 
@@ -64,6 +64,8 @@ def to_tables(
     parts = name_people(parts, root, log, others)
     if not parts:
         raise NoTableError(f"{first} has no column for the person among: {header}. Name it with --person.")
+    if hints.made_up:
+        parts = [with_repeats_apart(part) for part in parts]
     check_namesakes(
         parts,
         bool(hints.person or hints.codebook.names_person or (root is None and parts[0].sources[0].path)),

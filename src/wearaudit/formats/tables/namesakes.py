@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -50,6 +51,22 @@ def check_namesakes(parts: list[Part], named: bool, log: Log) -> None:
                 if (moved := _moved(rows, site if site == "group" else _column(site))).height:
                     column = _path_column(moved) if site == "group" else site
                     raise _question(first, moved, f"occurs under more than one {column}", column)
+
+
+def with_repeats_apart(part: Part) -> Part:
+    """The second row that a daily table has for an id and a date goes to the record "id (2)", and so on.
+
+    A synthesiser that draws each row by itself makes many such. Merged, they would hide what was released.
+    """
+    if part.step or np.any(part.time % (DAY * SECOND)):
+        return part
+    rows = pl.DataFrame({"source": part.origin, "person": part.person, "time": part.time})
+    repeat = rows.select(pl.int_range(pl.len()).over("source", "person", "time")).to_series().to_numpy()
+    if not repeat.any():
+        return part
+    records, record = np.unique(np.column_stack([part.person, repeat]), axis=0, return_inverse=True)
+    ids = tuple(f"{part.ids[person]} ({n + 1})" if n else part.ids[person] for person, n in records)
+    return replace(part, ids=ids, person=record.astype(np.uint32))
 
 
 def _usual_gap(part: Part) -> int:

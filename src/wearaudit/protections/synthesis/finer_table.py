@@ -13,8 +13,8 @@ from wearaudit.protections.synthesis.repair import made_to_keep
 from wearaudit.protections.synthesis.rhythms import (
     TRAIT_WAVES,
     WAVES,
+    DailyRhythm,
     FinerTimes,
-    Rhythm,
     mixing,
     normal_scores,
 )
@@ -42,7 +42,7 @@ class FinerTableModel:
         self.source = StudyTable.of(Rows(times.person, times.day, table.values, table.columns), dial.fewest)
         self.rules = [rule for rule in find_rules(self.source.rows) if not isinstance(rule, FromDate)]
         self.parents: dict[int, Parent] = {}
-        self.rhythms: dict[int, Rhythm] = {}
+        self.rhythms: dict[int, DailyRhythm] = {}
         noise = np.full(table.values.shape[::-1], np.nan)
         for j, limits in enumerate(self.source.limits):
             if limits is None:
@@ -51,7 +51,7 @@ class FinerTableModel:
             if parent := find_parent(table, j, tables[:-1]):
                 self.parents[j] = parent
                 period = np.unique(period_keys(table, tables[parent.table].step), return_inverse=True)[1]
-            self.rhythms[j] = Rhythm(
+            self.rhythms[j] = DailyRhythm(
                 self.source.capped(j, REACH)[rows], times.rows(rows), period[rows], limits, dial
             )
             noise[j, rows] = self.rhythms[j].noise

@@ -39,7 +39,7 @@ class FinerTimes:
         return FinerTimes(self.person[rows], self.day[rows], self.hour[rows], self.weekend[rows], self.people)
 
 
-class Rhythm:
+class DailyRhythm:
     """One column. `period` numbers the day, or the coarser table's row, whose level is given when it is drawn."""
 
     def __init__(
