@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet
 # Pinned apart from the rest, whose list would otherwise carry every CUDA package.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test lint docs bench pins
 
 demo: $(VENV)/installed
 	$(BIN)/wearaudit demo
@@ -18,6 +18,9 @@ lint: $(VENV)/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/developing
+	$(BIN)/mkdocs build
 
 bench: $(VENV)/developing
 	$(INSTALL) --requirement benchmarks/requirements.txt
