@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+import typer
 from typer.testing import CliRunner
 
 import wearaudit
@@ -16,7 +17,7 @@ from wearaudit.workflows.context import read_context
 from wearaudit.workflows.settings import read_toml
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page):
@@ -39,6 +40,17 @@ def test_examples_run(page, tmp_path, monkeypatch):
         else:
             (path := tmp_path / "example.toml").write_text(code)
             assert read_toml(path, RecipeFile, "").step if "[[step]]" in code else read_context(path).access
+
+
+def test_commands_that_are_only_shown_have_real_options():
+    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    lines = re.findall(r"^ *wearaudit ((?:demo|inspect|audit|protect|verify|reproduce) .*)", text, re.M)
+    assert len(lines) > 10
+    for line in lines:
+        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context(command.name, words)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
