@@ -124,7 +124,7 @@ def _ranges(given: _Banded, k: int) -> Iterator[_Banded]:
     low, high = present[k - 1], present[-k]
     narrowest = max(((high - low) or np.ptp(present)) / MOST_BANDS, 1 if whole else 0)
     edges: list[float] = []
-    for width in _round_widths(narrowest):
+    for width in _round_widths(float(narrowest)):
         multiples = np.arange(np.floor(low / width), np.floor(high / width) + 1) * width
         found = _filled_edges(present, [float(f"{multiple:.12g}") for multiple in multiples], k)
         edges = found or edges

@@ -74,17 +74,17 @@ def _protection_headline(results: ProtectionResults) -> str:
 
 def frontier_headings(results: ProtectionResults) -> tuple[str, ...]:
     mean = ["Mean risk"] if results.personal else []
-    asked = ["What was asked for"] if any(a.requested for t in results.frontier for a in t.analyses) else []
-    return ("Worst risk", *mean, "Utility lost", *asked)
+    asked = ["Asked for"] if any(a.requested for t in results.frontier for a in t.analyses) else []
+    return ("Risk", *mean, "Loss", *asked)
 
 
 def frontier_figures(results: ProtectionResults, trial: Trial) -> list[str]:
     requested = [analysis.sound for analysis in trial.analyses if analysis.requested]
     figures = {
-        "Worst risk": percent(trial.risk),
+        "Risk": percent(trial.risk),
         "Mean risk": "" if trial.mean_risk is None else percent(trial.mean_risk),
-        "Utility lost": percent(trial.loss),
-        "What was asked for": "" if not requested else "sound" if all(requested) else "not sound",
+        "Loss": percent(trial.loss),
+        "Asked for": "" if not requested else "sound" if all(requested) else "not sound",
     }
     return [figures[heading] for heading in frontier_headings(results)]
 

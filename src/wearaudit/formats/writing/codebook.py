@@ -12,7 +12,7 @@ from wearaudit.formats.writing.release import Written
 
 
 @dataclass(frozen=True)
-class Entry:
+class CodebookRow:
     """`source_column` is given where the source called the column otherwise."""
 
     file: str
@@ -36,11 +36,11 @@ def codebook(written: Written, about: About) -> pl.DataFrame:
     return frame.select(pl.all().replace("", None))
 
 
-def _entry(file: File, field: Field, written: Written, treatments: dict[str, str]) -> Entry:
+def _entry(file: File, field: Field, written: Written, treatments: dict[str, str]) -> CodebookRow:
     column = written.source.account.column(field.name) if field.role != "signal" else None
     renamed = column is not None and column.header != field.header
     unit, description = describe(field, written.source)
-    return Entry(
+    return CodebookRow(
         file=file.pattern,
         column=field.header,
         source_column=column.header if column and renamed and file.source is None else "",
