@@ -42,7 +42,6 @@ if int(sys.argv[1]) > days.SINGLE_FROM:
 wearaudit.audit(wearaudit.simulate(12, 30), jobs=1)
 """
 OLD = "Version 0.1.0"
-PATIENCE = 300  # CPU seconds, after which version 0.1.0 is stopped
 
 
 @dataclass(frozen=True)
@@ -104,13 +103,11 @@ def simulated(folder, people, columns):
 
 def small(folder):
     data, old = public_data(), old_version(folder / "old")
-    lifesnaps = [*WEARAUDIT, "audit", data / "lifesnaps"]
     jobs = {
         "`--help`": [*WEARAUDIT, "--help"],
         "`demo`": [*WEARAUDIT, "demo"],
         "`inspect` lifesnaps": [*WEARAUDIT, "inspect", data / "lifesnaps"],
-        "`audit` lifesnaps": lifesnaps,
-        "The same by the API, with no report": [*PYTHON, "-c", API.format(""), data / "lifesnaps"],
+        "`audit` lifesnaps": [*WEARAUDIT, "audit", data / "lifesnaps"],
         "`audit` furberg": [*WEARAUDIT, "audit", data / "furberg"],
     }
     for job, command in jobs.items():  # the first of each two runs compiles the hot loops
@@ -128,12 +125,13 @@ def first_run(folder):
     )
 
 
-def wide(folder, people=4_000, days=365, columns=17, gaps=0.08):
+def wide(folder, people=4_000, days=365, columns=17, gaps=0.08, patience=300):
+    """Version 0.1.0 is stopped after `patience` CPU seconds, and the ratio is then a lower limit."""
     path, old = folder / "wide.csv", old_version(folder / "old")
     run([*WIDE_TABLE, path, *map(str, (people, days, columns, gaps))])
     command, warm_up = [*WEARAUDIT, "audit", path, "--json"], [*PYTHON, "-c", WARM_UP, str(people * days)]
     run(warm_up, 1, old)
-    theirs = run(command, 1, old, PATIENCE)
+    theirs = run(command, 1, old, patience)
     run(warm_up)
     ours = run(command)
     show(f"`audit`, {people:,} x {days:,} x {columns}, {gaps:.0%} missing", ours, OLD, theirs)
@@ -153,7 +151,7 @@ def wide(folder, people=4_000, days=365, columns=17, gaps=0.08):
 
 
 def wider(folder):
-    wide(folder, 190, 1_100, 96, 0)
+    wide(folder, 190, 1_100, 96, gaps=0, patience=220)
 
 
 def signals(_):
