@@ -1,24 +1,29 @@
-"""Time `wearaudit.formats.read` beside pandas' read_csv, to_datetime and sort, on simulated daily CSV,
-and the loading of simulated E4 folders beside read_csv.
+"""Time `wearaudit.formats.read` beside pandas on simulated daily CSV and E4 folders, and beside bare decoding on
+a large file of every other format.
 
 python benchmarks/reading.py [--people 10000] [--days 365] [--columns 2 8] [--files 2000] [--hours 35]
+    [--megabytes 52] [--formats EDF ...] [--old]
 
-Each reading runs in a fresh process, so that peak memory is its own. Imports are not timed, nor
-is a first E4 folder, on which wearaudit starts Numba.
+Times are CPU time over all threads. Imports are not timed, nor is a first small read. Tables and E4 folders
+are read in a fresh process each time, so that peak memory is the reader's. `--old` times version 0.1.0 too.
 """
 
 import argparse
 import multiprocessing
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
+import large_files
 import numpy as np
 import pandas as pd
 import polars as pl
+from common import old_version
 
 from wearaudit.formats import read
 
@@ -82,27 +87,68 @@ def measure(reader: Reader, path: Path) -> tuple[float, float, int]:
     """Seconds, peak megabytes (on Linux) and rows."""
     if reader in (e4_with_wearaudit, e4_with_pandas):
         reader(min(path.iterdir()))
-    start = time.perf_counter()
+    else:
+        reader(path.with_name("first.csv"))
+    start = time.process_time()
     rows = reader(path)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     status = Path("/proc/self/status")
     peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
     return seconds, int(peak[1]) / 1024 if peak else float("nan"), rows
 
 
-def compare(
-    label: str, path: Path, repeats: int, readers: tuple[Reader, Reader] = (with_wearaudit, with_pandas)
-) -> None:
-    runs: dict[Reader, list[tuple[float, float, int]]] = {reader: [] for reader in readers}
-    for _ in range(repeats):
-        for reader, results in runs.items():
+def best_of(reader: Reader, path: Path, repeats: int, source: str | None = None) -> tuple[float, float, int]:
+    """The quickest of several runs. A fresh process imports wearaudit from `source`, if that is given."""
+    runs = []
+    with mock.patch.object(sys, "path", [source, *sys.path] if source else sys.path):
+        for _ in range(repeats):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                results.append(pool.submit(measure, reader, path).result())
-    ours, theirs = (min(results) for results in runs.values())
+                runs.append(pool.submit(measure, reader, path).result())
+    return min(runs)
+
+
+def compare(
+    label: str,
+    path: Path,
+    repeats: int,
+    old: str | None,
+    readers: tuple[Reader, Reader] = (with_wearaudit, with_pandas),
+) -> None:
+    ours, theirs = (best_of(reader, path, repeats) for reader in readers)
     assert ours[2] == theirs[2], "the two readers disagree on the number of rows"
+    before = f"   0.1.0 {best_of(readers[0], path, repeats, old)[0]:5.2f} s" if old else ""
     print(
         f"{label:<34} wearaudit {ours[0]:5.2f} s {ours[1]:5.0f} MB   "
-        f"pandas {theirs[0]:5.2f} s {theirs[1]:5.0f} MB   ratio {theirs[0] / ours[0]:.1f}",
+        f"pandas {theirs[0]:5.2f} s {theirs[1]:5.0f} MB   ratio {theirs[0] / ours[0]:.1f}{before}",
+        flush=True,
+    )
+
+
+def read_and_load(folder: Path) -> None:
+    study = read([folder])
+    assert not any(note.lost for note in study.notes), "a part of the file was not read"
+    for recording in study.recordings:
+        assert recording.load(), "the signals were not loaded"
+
+
+def compare_with_decoding(name: str, megabytes: float) -> None:
+    """Signals are decoded twice: to list and check them, and again when they are loaded."""
+    write, library, decode = large_files.FORMATS[name]
+    for size in (min(megabytes, 0.1), megabytes):  # The first round only warms both sides up.
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, "S01")
+            folder.mkdir()
+            write(folder, int(size * 1e6))
+            written = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
+            start = time.process_time()
+            read_and_load(folder)
+            middle = time.process_time()
+            for file in folder.iterdir():
+                decode(file)
+            ours, theirs = middle - start, time.process_time() - middle
+    print(
+        f"{f'{name}, {written:.0f} MB':<34} wearaudit {ours:5.2f} s   {library} {theirs:5.2f} s   "
+        f"ratio {theirs / ours:.2f}",
         flush=True,
     )
 
@@ -115,22 +161,35 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=2_000, help="people in the study with a file each")
     parser.add_argument("--hours", type=int, default=35, help="E4 recordings of an hour each")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--megabytes", type=float, default=52, help="the size of each format's file")
+    parser.add_argument(
+        "--formats", nargs="*", default=list(large_files.FORMATS), choices=list(large_files.FORMATS)
+    )
+    parser.add_argument("--old", action="store_true", help="also time version 0.1.0")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         table, folder = Path(scratch, "daily.csv"), Path(scratch, "people")
+        old = old_version(scratch)["PYTHONPATH"] if options.old else None
+        simulate(2, 5, 2).write_csv(Path(scratch, "first.csv"))
         for columns in options.columns:
             simulate(options.people, options.days, columns).write_csv(table)
-            compare(f"{options.people:,} x {options.days} days, {columns} columns", table, options.repeats)
+            compare(
+                f"{options.people:,} x {options.days} days, {columns} columns", table, options.repeats, old
+            )
         if options.files:
             folder.mkdir()
             for (person,), rows in simulate(options.files, options.days, 2).group_by("person"):
                 rows.drop("person").write_csv(folder / f"{person}.csv")
-            compare(f"{options.files:,} files x {options.days} days", folder, options.repeats)
+            compare(f"{options.files:,} files x {options.days} days", folder, options.repeats, old)
         if options.hours:
             for hour in range(options.hours):
                 simulate_e4(Path(scratch, "e4", f"S{hour:02}"), hour)
             readers = (e4_with_wearaudit, e4_with_pandas)
-            compare(f"{options.hours:,} E4 folders of an hour", Path(scratch, "e4"), options.repeats, readers)
+            compare(
+                f"{options.hours:,} E4 folders of an hour", Path(scratch, "e4"), options.repeats, old, readers
+            )
+    for name in options.formats:
+        compare_with_decoding(name, options.megabytes)
 
 
 if __name__ == "__main__":

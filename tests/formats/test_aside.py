@@ -137,3 +137,24 @@ def test_the_first_page_names_what_is_unseen(folder):
         folder({"daily.csv": DAILY, "scan.png": b"\x89PNG"}), scenario="took-part", jobs=1
     )
     assert "unseen: 1 file in a format that is not read." in repr(result)
+
+
+def test_an_ordinary_study_folder_gets_a_clear_account(study):
+    found = study(
+        {
+            "data/daily.csv": "id,date,steps\nZQ101,2024-01-13,1\nZQ102,2024-01-13,2\n",
+            "README.md": "# Steps\n\nParticipants ZQ101 to ZQ102 wore a tracker.\n\nContact: lab@example.org\n",
+            "docs/codebook.csv": "variable,description,unit\nid,Study id,\nsteps,Steps in the day,count\n",
+            "docs/protocol.pdf": b"%PDF-1.4\n\xac\xdc",
+            ".git/HEAD": "ref: refs/heads/main\n",
+            ".gitignore": "*.pyc\n",
+        }
+    )
+    fates = {file.path: file.fate for file in found.account.files}
+    assert fates == {
+        "data/daily.csv": "audited",
+        **dict.fromkeys(["README.md", "docs/codebook.csv", ".gitignore"], "harmless"),
+        **dict.fromkeys(["docs/protocol.pdf", ".git"], "unseen"),
+    }
+    documents, tools = (note.text for note in found.notes if note.lost)
+    assert ("name only the data" in documents, "without them" in tools, found.identifiers) == (True, True, ())

@@ -49,7 +49,8 @@ def set_aside(entries: Sequence[FileEntry], given: Sequence[Path], aside: Aside,
             log.fates.file(entry.path, "harmless", "An operating system or an editor left it.")
         elif below and files.is_tool_folder(below[-1]):
             text = (
-                "{n} folder(s) of version control or other tools, which may hold earlier copies of the data."
+                "{n} folder(s) of version control or other tools, which may hold earlier copies of the data. "
+                "Share the files without them."
             )
             log.lose(text, where=[str(entry)])
         elif _is_marked(entry, _REPORT_MARKS):

@@ -22,6 +22,7 @@ from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import measures
 
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pptx")
 _NO_ROWS = "{n} file(s) with no table or no rows."
 _TABLES = ", ".join(known.name for known in general.FORMATS)
 _OTHERS = ", ".join(sorted(known.name for known in registry.READERS))
@@ -59,6 +60,9 @@ def _sort_file(entry: FileEntry, found: FoundData, *, is_named: bool) -> None:
     elif is_named:
         cause = "is in no format that is read" if entry.size() else "is empty"
         raise InputError(f"{entry} {cause}. Give a table as one of: {_TABLES}; or files from: {_OTHERS}.")
+    elif entry.lower_path.endswith(_DOCUMENTS):
+        text = "{n} document(s) that cannot be searched. Check them yourself, and name only the data."
+        found.log.lose(text, where=[str(entry)])
     elif entry.path.is_file() and not entry.size():
         found.log.lose("{n} empty file(s).", where=[str(entry)])
     else:
@@ -106,7 +110,7 @@ def find_signals(
 
 def _is_paperwork(entry: FileEntry) -> bool:
     """By its name, unless it is a table of people or times; or by the header that codebooks have."""
-    header = [cell.strip('" ') for cell in re.split(r"[,;\t|]", general.opening(entry).partition("\n")[0])]
+    header = [cell.strip('" ') for cell in re.split(r"[,;\t|]", entry.table_opening.partition("\n")[0])]
     keys = list(map(names.key, header))
     if keys[:3] == ["file", "name", "role"] or keys[:2] in (
         ["variablefieldname", "formname"],

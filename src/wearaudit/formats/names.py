@@ -72,6 +72,7 @@ def canonical(name: str) -> str | None:
     return _CANONICAL.get(key(name), (None,))[0]
 
 
+@lru_cache(maxsize=2**14)
 def is_person(name: str) -> bool:
     return _PERSON.fullmatch(key(name)) is not None
 
@@ -80,6 +81,7 @@ def is_email(name: str) -> bool:
     return key(name).removesuffix("address").endswith("email")
 
 
+@lru_cache(maxsize=2**14)
 def is_time(name: str) -> bool:
     return _TIME.fullmatch(key(name)) is not None
 

@@ -72,6 +72,7 @@ FORMATS = (
     Unread("Access database", r"\.(mdb|accdb)$", _CSV),
     Unread("7z, RAR or tar archive", r"\.(7z|rar|tar|tgz|tar\.(gz|xz|bz2|zst))$", _UNPACK),
 )
+_PATTERNS = [(known, re.compile(known.path)) for known in FORMATS]
 
 
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
@@ -96,5 +97,5 @@ def describe(entry: FileEntry, log: Log) -> str:
 
 
 def _format_of(entry: FileEntry) -> Unread | None:
-    path = f"/{entry.path.as_posix().lower()}"
-    return next((known for known in FORMATS if re.search(known.path, path)), None)
+    path = f"/{entry.lower_path}"
+    return next((known for known, pattern in _PATTERNS if pattern.search(path)), None)

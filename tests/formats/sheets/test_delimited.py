@@ -1,8 +1,12 @@
 import gzip
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wearaudit.data.errors import InputError
+from wearaudit.formats.sheets import delimited
 from wearaudit.formats.storage import limits
 
 CLEAN = "id,date,steps,km\na,2024-01-30,12345,8.5\na,2024-01-31,987,0.25\n"
@@ -96,3 +100,15 @@ def test_qualtrics(rows, third_row):
 )
 def test_a_list_of_settings_does_not_stop_the_run(rows, settings):
     assert rows({"daily.csv": CLEAN, "x_Variables.csv": settings}) == ROWS
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(st.lists(st.sampled_from(["", "1", "2024-01-31", " a", "b ", "1;5"]), max_size=4), max_size=4)
+)
+def test_the_shortcuts_for_small_tables_agree_with_the_general_way(cells):
+    text = "\n".join(["id,date,steps", *map(",".join, cells)])
+    if (quick := delimited._split(text, ",", 1, 3)) is not None:
+        assert quick.equals(delimited._parse_loosely(Path("t.csv"), text, ",", 1, 3))
+    if plain := delimited._plain_layout(text):
+        assert plain[:2] == delimited._layout(Path("t.csv"), text)[:2]

@@ -11,7 +11,6 @@ from wearaudit.formats.described.description import Mark, Vendor
 from wearaudit.formats.devices import decoded
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import finds
-from wearaudit.formats.sheets import general
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry
 
@@ -28,7 +27,7 @@ def claim(
     vendor: Vendor, entries: Sequence[FileEntry], found: FoundData
 ) -> tuple[list[Export], list[FileEntry]]:
     """The vendor's exports, and the files that are in none of them."""
-    marked = {entry for entry in entries if any(_bears(entry, mark) for mark in vendor.marks)}
+    marked = {entry for mark in vendor.marks for entry in _bearing(mark, entries)}
     if not marked:
         return [], list(entries)
     owners: dict[Path, set[str]] = defaultdict(set)
@@ -56,15 +55,20 @@ def matches(pattern: str, path: Path) -> re.Match[str] | None:
     return re.search(pattern, path.as_posix().lower())
 
 
-def _bears(entry: FileEntry, mark: Mark) -> bool:
-    if mark.file and not matches(mark.file, entry.path):
-        return False
+def _bearing(mark: Mark, entries: Sequence[FileEntry]) -> Sequence[FileEntry]:
+    """The files that bear a mark."""
+    if mark.file:
+        in_path = re.compile(mark.file).search
+        entries = [entry for entry in entries if in_path(entry.lower_path)]
     if not mark.text:
-        return True
-    opening = entry.opening if mark.file else general.opening(entry)
-    if not re.search(mark.text, opening, re.IGNORECASE | re.MULTILINE):
-        return False
-    return not (mark.weak and any(map(names.is_person, re.split(r"[,;\t|\n]", opening))))
+        return entries
+    in_text = re.compile(mark.text, re.IGNORECASE | re.MULTILINE).search
+    entries = [entry for entry in entries if in_text(entry.opening if mark.file else entry.heading)]
+    if mark.weak:
+        return [
+            entry for entry in entries if not any(map(names.is_person, re.split(r"[,;\t|\n]", entry.opening)))
+        ]
+    return entries
 
 
 def _folder(entry: FileEntry) -> Path:

@@ -43,7 +43,8 @@ def read(entry: FileEntry, log: Log) -> tuple[dict[str, Signal], dict[str, dict[
         for key, (name, factor) in _CHANNELS.items():
             if key in table:
                 unit = UNITS.get(name, "°C" if key == "temperature" else "")
-                if signal := grid.follow(table["datetime"] / 1e9, table[key] * np.float32(factor), unit):
+                values = table[key] if factor == 1 else table[key] * np.float32(factor)
+                if signal := grid.follow(table["datetime"] / 1e9, values, unit):
                     signals[name] = signal
     return signals if "acc" in signals else {}, result["metadata"]
 

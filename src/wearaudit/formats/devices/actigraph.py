@@ -73,7 +73,8 @@ def _records(data: bytes) -> tuple[_LogRecords, bool]:
     while (start := data.find(_SEPARATOR, at)) >= 0 and start + _RECORD.size < len(data):
         _, kind, second, size = _RECORD.unpack_from(data, start)
         end = start + _RECORD.size + size + 1
-        damaged |= bool(data[at:start].strip(b"\0"))
+        if start > at and data[at:start].strip(b"\0"):
+            damaged = True
         if end > len(data) or running[end] ^ running[start] != 0xFF:
             at, damaged = start + 1, True
             continue
@@ -110,7 +111,9 @@ def _light(records: list[tuple[int, bytes]]) -> Signal | None:
 
 def _unpack(data: NDArray[np.uint8], rate: int) -> NDArray[np.int16]:
     """Seconds x bytes of 12-bit numbers in the order y, x, z, to samples x axes."""
-    first = np.arange(3 * rate) * 3 // 2
-    pairs = (data[:, first].astype(np.uint16) << 8) | data[:, first + 1]
-    pairs[:, 1::2] <<= 4
-    return (pairs.astype(np.int16) >> 4).reshape(-1, 3)[:, [1, 0, 2]]
+    place = (3 * np.arange(rate)[:, None] + [1, 0, 2]).ravel()
+    first = place * 3 // 2
+    pairs = (data.take(first, axis=1).astype(np.uint16) << 8) | data.take(first + 1, axis=1)
+    # Every other number begins in the middle of a byte.
+    pairs <<= (4 * (place % 2)).astype(np.uint16)
+    return (pairs.view(np.int16) >> 4).reshape(-1, 3)

@@ -17,7 +17,7 @@ from wearaudit.formats.devices import decoded
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets import delimited, general
+from wearaudit.formats.sheets import delimited
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.signals.stray_text import without_stray_text
@@ -53,7 +53,7 @@ class _ActiLifeFile:
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     rest = []
     for entry in entries:
-        opening = general.opening(entry)
+        opening = entry.table_opening
         if "Epoch Period" not in opening or not _MARK.search(opening):
             rest.append(entry)
             continue
@@ -150,14 +150,22 @@ def _read(entry: FileEntry, order: str | None, log: Log) -> _ActiLifeFile:
         seconds = cells.seconds
     else:
         # ActiLife writes every epoch, so a row with no digit was added later and stands for no time.
-        keep = sheet.frame.select(
-            pl.any_horizontal(pl.all().str.contains(r"\d").fill_null(False))
-        ).to_series()
+        keep = _has_digit(sheet.frame)
         cells = known.KnownColumns(
             replace(sheet, frame=sheet.frame.filter(keep), rows=np.flatnonzero(keep)), log
         )
         seconds = start + np.arange(int(keep.sum())) * (epoch or 1 / rate)
     return _ActiLifeFile(cells, seconds, used, epoch, rate, serial[1] if serial else "")
+
+
+def _has_digit(frame: pl.DataFrame) -> pl.Series:
+    """Which rows have a digit. The first column mostly shows that all have."""
+    found = pl.repeat(False, frame.height, eager=True)
+    for column in frame:
+        found |= column.str.contains("[0-9]").fill_null(False)
+        if found.all():
+            break
+    return found
 
 
 def _names(row: str, header: str, epoch: int, entry: FileEntry) -> str:

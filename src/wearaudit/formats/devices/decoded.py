@@ -56,8 +56,15 @@ def find(
     return rest
 
 
-def add(entry: FileEntry, decode: Decoder, found: FoundData, place: Path | None = None) -> None:
-    decoded = decode(entry, found.log)
+def add(
+    entry: FileEntry,
+    decode: Decoder,
+    found: FoundData,
+    place: Path | None = None,
+    decoded: Decoded | None = None,
+) -> None:
+    """Add the file's track. A reader that has `decoded` it already gives that."""
+    decoded = decoded or decode(entry, found.log)
     signals = decoded.signals
     if not signals:
         raise InputError(f"{entry} holds no samples. Download it from the device again.")

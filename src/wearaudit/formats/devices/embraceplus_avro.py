@@ -112,7 +112,10 @@ def _session(record: Any) -> Session:
         # A sensor that was off is there all the same, with no rate and no samples.
         stream = raw.get(key) or {}
         if len(stream.get("x") or stream.get("values") or ()) > 1 and 0 < stream["samplingFrequency"] < 1e4:
-            values = np.array([stream[a] for a in "xyz"] if "x" in stream else stream["values"], np.float32).T
+            if "x" in stream:
+                values = np.column_stack([_to_array(stream[axis]) for axis in "xyz"])
+            else:
+                values = _to_array(stream["values"])
             if scale := stream.get("imuParams"):
                 span = (
                     scale["physicalMax"] - scale["physicalMin"],
@@ -138,3 +141,7 @@ def _has_samples(stream: object) -> bool:
     if isinstance(stream, dict):
         return any(isinstance(field, list) and field for field in stream.values())
     return bool(stream)
+
+
+def _to_array(samples: list[float]) -> np.ndarray:
+    return np.fromiter(samples, np.float32, len(samples))

@@ -46,9 +46,9 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
         place = files.absolute(entry.path).parent / _KIND.sub("", files.stem(entry.path.name)).strip("_")
         with found.attempt("Everion", entry):
             rows = _rows(entry, found.log)
-            kinds = set(rows["stream"])
+            kinds = set(rows["stream"].unique())
             if kinds & {_SIGNALS, _FEATURES, _SENSORS}:
-                decoded.add(entry, _decode, found, place)
+                decoded.add(entry, _decode, found, place, _to_signals(rows, found.log))
             if _AGGREGATES in kinds:
                 _add_minutes(rows.filter(stream=_AGGREGATES), SheetSource(entry.path, place=place), found)
             found.log.unread("Everion", _unread_tags(rows), str(entry))
@@ -65,7 +65,7 @@ def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
     sheet = general.read_table(entry)
     for i, name in enumerate(sheet.header):
         if names.key(name) == "values":
-            first = sheet.frame.to_series(i).cast(pl.String).str.replace(";.*", "")
+            first = sheet.frame.to_series(i).cast(pl.String).str.split_exact(";", 0).struct[0].alias(str(i))
             first = without_stray_text(first, "values", str(entry), log)
             sheet = replace(sheet, frame=sheet.frame.with_columns(first))
     cells = known.KnownColumns(sheet, log, "time")
@@ -79,9 +79,9 @@ def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
     log.lose("{n} incomplete row(s) in Everion files.", n=count - frame.height, where=[str(entry)])
     if frame.is_empty():
         raise InputError(f"{entry} has no complete row. Export it again.")
-    return frame.sort("time", "count", "value").unique(
-        ["stream", "tag", "time", "count"], keep="last", maintain_order=True
-    )
+    sample = ("time", "count", "stream", "tag")
+    is_last = pl.any_horizontal(pl.col(sample).ne_missing(pl.col(sample).shift(-1)))
+    return frame.sort(*sample, "value").filter(is_last)
 
 
 def _unread_tags(rows: pl.DataFrame) -> list[str]:
@@ -112,7 +112,10 @@ def _add_minutes(rows: pl.DataFrame, source: SheetSource, found: FoundData) -> N
 
 
 def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
-    rows = _rows(entry, log)
+    return _to_signals(_rows(entry, log), log)
+
+
+def _to_signals(rows: pl.DataFrame, log: Log) -> decoded.Decoded:
     signals: dict[str, Signal | None] = {}
     for tag, own in _by_tag(rows.filter(stream=_SIGNALS)).items():
         name = _TAGS.get(int(tag), f"tag_{tag:g}")

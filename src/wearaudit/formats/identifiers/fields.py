@@ -93,7 +93,7 @@ def in_paths(paths: Iterable[Path], root: Path, log: Log) -> None:
 def identifying(people: Collection[str], *, called_names: bool = False) -> list[tuple[IdentifierKind, str]]:
     """The ids that are no pseudonyms. `called_names`: their column says that they are names."""
     # A word that all ids share makes them a series, as in "runner_alpha" and "runner_beta".
-    series = len(people) > 2 and bool(set.intersection(*(set(names.words(person)) for person in people)))
+    series = len(people) > 2 and _share_a_word(people)
     found: list[tuple[IdentifierKind, str]] = []
     for person in people:
         if forms := rules.in_text(person):
@@ -110,6 +110,11 @@ def identifying(people: Collection[str], *, called_names: bool = False) -> list[
     ]
     by_chance = not called_names and len(doubtful) < _CHANCE * len(people)
     return [one for one in found if one not in doubtful] if by_chance else found
+
+
+def _share_a_word(people: Collection[str]) -> bool:
+    first, *others = people
+    return any(all(word in names.words(other) for other in others) for word in names.words(first))
 
 
 def in_ids(people: Collection[str], where: Iterable[str], log: Log, *, called_names: bool = False) -> None:

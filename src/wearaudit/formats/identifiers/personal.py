@@ -13,6 +13,7 @@ from wearaudit.formats.identifiers import quantities, rules
 from wearaudit.formats.identifiers.columns import QUANTITIES
 from wearaudit.formats.notes import Log
 from wearaudit.formats.tables import dates, time_column
+from wearaudit.formats.tables.values import are_whole
 
 _FEWEST_PEOPLE = 5  # Among fewer, any trait may be one person's alone.
 _USUAL_VALUES = 3  # as for a phone, a watch and a misspelling
@@ -64,7 +65,7 @@ def _without(
                 found[name] = kind
         elif not quantities.is_quantity(name, source, _size(frame[name])):
             unknown.append(name)
-    whole = [name for name in unknown if (frame[name] == frame[name].round()).all()]
+    whole = [name for name in unknown if are_whole(frame[name])]
     found |= {name: "subject field" for name in whole if _is_code(_pairs(frame, name), name, dated=dated)}
     found |= dict.fromkeys(_coordinates(frame, [name for name in unknown if name not in whole]), "place")
     for name, kind in found.items():

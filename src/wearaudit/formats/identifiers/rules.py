@@ -35,6 +35,8 @@ FORMS: dict[IdentifierKind, str] = {
     "phone number": PHONE,
     "device serial": rf"(?:^|[\W_])({SERIAL})(?:$|[\W_])",
 }
+_COMPILED = {kind: re.compile(form) for kind, form in FORMS.items()}
+_SHORTEST_FORM = len("a@b.cd")
 
 _WHOSE = (
     f"(?:{names.PERSON_WORDS.replace(' ', '|')}|owner|wearer|contact|emergencycontact|parent|guardian)?s?"
@@ -98,4 +100,7 @@ def is_full_name(text: str) -> bool:
 
 
 def in_text(text: str) -> list[tuple[IdentifierKind, str]]:
-    return [(kind, found) for kind, form in FORMS.items() for found in re.findall(form, text)]
+    """The addresses, phone numbers and serials in a text."""
+    if len(text) < _SHORTEST_FORM:
+        return []
+    return [(kind, found) for kind, form in _COMPILED.items() for found in form.findall(text)]

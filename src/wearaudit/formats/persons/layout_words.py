@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from wearaudit.formats import names
@@ -105,14 +106,15 @@ def words(path: Names, ignored: Collection[str] = ()) -> list[PathWord]:
     return [word for word in found if not (DEVICE.fullmatch(word.text) or word.text in serials)] or found
 
 
-def undated(path: Names, ignored: Collection[str]) -> Names:
+@lru_cache(maxsize=2**14)
+def undated(path: Names, ignored: frozenset[str] = frozenset()) -> Names:
     """The names of a path without what tells when a file is from and what it holds."""
     return tuple(
         channels.without_channels(_without(_blank(name, _PERIOD, _FILLER), ignored)) for name in path
     )
 
 
-def beside(path: Names, word: PathWord, ignored: Collection[str]) -> set[str]:
+def beside(path: Names, word: PathWord, ignored: frozenset[str]) -> set[str]:
     """The other words of the name that holds `word`, less those for times, occasions, groups and contents."""
     (name,) = undated((path[word.level].replace(word.text, " ", 1),), ignored)
     return set(TOKEN.findall(_blank(name, _OCCASION, _GROUP)))

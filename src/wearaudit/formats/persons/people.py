@@ -15,7 +15,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import table_paths
 from wearaudit.formats.persons.ids import clean_id, links, one_spelling, one_to_one
 from wearaudit.formats.tables.dates import SECOND
-from wearaudit.formats.tables.part import Part
+from wearaudit.formats.tables.part import Part, people_among
 
 _FEWEST_STRANGERS = 3  # people in a table, below which it may well share none with the others by chance
 _LEAST_SHARED = 0.1  # of the smaller table's people; a few ids may be spelled alike by accident
@@ -42,7 +42,7 @@ def name_people(parts: list[Part], root: Path | None, log: Log, others: Collecti
 
 
 def _people(part: Part) -> set[str]:
-    return {part.ids[i] for i in pl.Series(part.person).unique()}
+    return {part.ids[i] for i in people_among(part.person)}
 
 
 def _renamed(parts: list[Part], new: dict[str, str]) -> list[Part]:

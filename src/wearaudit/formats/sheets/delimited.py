@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -14,23 +14,32 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
-from wearaudit.formats.sheets.header import ROWS, Header, check_headless, find_header, holds_dates
+from wearaudit.formats.sheets.header import (
+    ROWS,
+    Header,
+    check_headless,
+    find_header,
+    holds_dates,
+    plain_header,
+)
 from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.text import decode, encoding_of
 
 _HEAD = 2**20
-# Below this many characters, starting the fast parser takes longer than the csv module does.
-_SMALL = 2**14
+# Below this many characters, starting the fast parser takes longer than splitting the text does.
+_SMALL = 2**15
 _SEPARATORS = ",;\t|"
 _PADDED_QUOTE = {separator: re.compile(f'" +(?=[{separator}\n])') for separator in _SEPARATORS}
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
+_TextLayout = tuple[str, Header, list[list[str]]]  # the separator, the header and the first rows
+
 
 def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
-    if entry.members or _is_packed(entry.path) or entry.size() <= _HEAD:
+    if entry.small_text is not None or entry.members or _is_packed(entry.path) or entry.size() <= _HEAD:
         return read_text(entry.path, text_of(entry), is_label)
     with entry.open() as stream:
         head = stream.read(_HEAD)
@@ -46,6 +55,9 @@ def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sh
 
 
 def text_of(entry: FileEntry) -> str:
+    """All of a file's text, unpacked if need be, with every line ended by a line feed."""
+    if entry.small_text is not None:
+        return _with_line_feeds(entry.small_text)
     if not _is_packed(entry.path):
         return _as_text(entry.read())
     with entry.open() as stream:
@@ -60,8 +72,11 @@ def text_of(entry: FileEntry) -> str:
 
 
 def _as_text(data: bytes) -> str:
-    """With every line ended by a line feed."""
-    return io.StringIO(decode(data), newline=None).read() if b"\r" in data else decode(data)
+    return _with_line_feeds(decode(data))
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bool) -> list[Sheet]:
@@ -70,7 +85,7 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
         if "\ufffd" in text or not text.strip("\0"):
             raise InputError(f"{path} is not a text table. Export it again as CSV.")
         return read_text(path, (text if whole else text_of(FileEntry(path))).replace("\0", ""), is_label)
-    layout = _layout(path, text)
+    layout = (_plain_layout(text) if whole else None) or _layout(path, text)
     if layout is None:
         return []
     separator, header, grid = layout
@@ -82,9 +97,7 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
         header = replace(header, cells=("", *header.cells))
     width = len(header.cells)
     limits.check_shape(str(path), 1, width)
-    # A quoted cell may span lines, so rows are not lines.
-    reader = csv.reader(_first_lines(text), delimiter=separator, skipinitialspace=True)
-    skip = max(reader.line_num for _ in islice(reader, header.body))
+    skip = _lines_above(text, separator, header.body)
 
     frame = None
     if not whole:
@@ -94,14 +107,26 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
             text = text_of(FileEntry(path))
     if frame is None and len(text) > _SMALL and f'{separator} "' not in text:
         frame = _parse(text.encode(), separator, skip, [pl.String] * width)
+    if frame is None and len(text) <= _SMALL:
+        frame = _split(text, separator, skip, width)
     if frame is None:
         frame = _parse_loosely(path, text, separator, skip, width)
     source = SheetSource(path, first_line=skip + 1, line_word="line")
     return [Sheet(source, header.cells, frame, separator, titles=header.titles(grid))]
 
 
+def _lines_above(text: str, separator: str, rows: int) -> int:
+    """How many lines the first rows take up. A quoted cell may span several."""
+    if '"' not in text:
+        return rows
+    reader = csv.reader(_first_lines(text), delimiter=separator, skipinitialspace=True)
+    return max(reader.line_num for _ in islice(reader, rows))
+
+
 def _has_row_names(header: Header, grid: list[list[str]]) -> bool:
     """R's write.table numbers the rows in a column that the header leaves out."""
+    if all(len(row) == len(header.cells) for row in grid[header.body : header.body + 1]):
+        return False
     rows = [row for row in grid[header.body :] if row][:-1]  # the last may be cut short
     return bool(rows) and all(
         len(r) == len(header.cells) + 1 and r[0] == str(n) and r[-1] for n, r in enumerate(rows, 1)
@@ -116,12 +141,26 @@ def _is_packed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _layout(path: Path, text: str) -> tuple[str, Header, list[list[str]]] | None:
+def _plain_layout(text: str) -> _TextLayout | None:
+    """What `_layout` gives for the usual table, a header and then dated rows, from its first two lines alone."""
+    lines = text.split("\n", 2)[:2]
+    separators = [separator for separator in _SEPARATORS if separator in "".join(lines)]
+    if len(lines) < 2 or len(separators) != 1 or '"' in "".join(lines):
+        return None
+    first, second = (line.split(separators[0]) for line in lines)
+    header = plain_header(tuple(first))
+    if header is None or len(second) != len(first) or not holds_dates([second]):
+        return None
+    return separators[0], header, [first, second]
+
+
+def _layout(path: Path, text: str) -> _TextLayout | None:
     """The separator under which the first rows look most like a table, its header, and those rows."""
     lines = _first_lines(text)
     grids = {}
+    beginning = "".join(lines)
     for separator in _SEPARATORS:
-        if separator in "".join(lines):
+        if separator in beginning:
             try:
                 grids[separator] = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
             except csv.Error as error:
@@ -130,6 +169,8 @@ def _layout(path: Path, text: str) -> tuple[str, Header, list[list[str]]] | None
     if path.suffix.lower() == ".txt":
         # Prose has commas too; a table's rows are of one width.
         found = [layout for layout in found if layout[1].known or _evenness(*layout[1:]) > 0.9]
+    if len(found) == 1 and found[0][1].known:
+        return found[0]
     # Under another separator than their own, rows with decimal commas look like a table without a header.
     headed = any(header.known or _heads_every_row(header, grid) for _, header, grid in found)
     if not headed and path.suffix.lower() != ".txt":
@@ -187,6 +228,36 @@ def _parse(
     return frame if frame.height else None
 
 
+def _split(text: str, separator: str, skip: int, width: int) -> pl.DataFrame | None:
+    """The rows of a small table, or None unless each has all its cells, without quotes or padding."""
+    *above, body = text.split("\n", skip)
+    if (
+        len(above) < skip
+        or not body
+        or '"' in body
+        or body[0] == " "
+        or f"{separator} " in body
+        or "\n " in body
+    ):
+        return None
+    body = body.removesuffix("\n") + "\n"
+    rows = body.count("\n")
+    # Each line feed becomes a cell, so that a row of another length shows.
+    cells = body.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
+    if len(cells) != rows * (width + 1) or cells[width :: width + 1].count("\n") != rows:
+        return None
+    columns = [cells[place :: width + 1] for place in range(width)]
+    return _to_frame(columns)
+
+
+def _to_frame(columns: Iterable[Sequence[str]]) -> pl.DataFrame:
+    """Columns of text by their places, with null for each empty cell."""
+    filled = ([cell or None for cell in column] if "" in column else column for column in columns)
+    return pl.DataFrame(
+        [pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(filled)]
+    )
+
+
 def _parse_loosely(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
     """Copes with ragged rows and loose quotes, and can say on which line a file is damaged."""
     lines = islice(io.StringIO(_PADDED_QUOTE[separator].sub('"', text) if '" ' in text else text), skip, None)
@@ -204,6 +275,6 @@ def _parse_loosely(path: Path, text: str, separator: str, skip: int, width: int)
             done = reader.line_num
     except csv.Error as error:
         raise InputError(f"{path}, line {skip + done + 1} is damaged ({error}). Check its quotes.") from error
-    columns = islice(zip_longest([None] * width, *rows), width)
-    cells = {str(i): [cell or None for cell in column[1:]] for i, column in enumerate(columns)}
-    return pl.DataFrame([pl.Series(name, column, dtype=pl.String) for name, column in cells.items()])
+    # A first row of the full width gives every column, however short the others are.
+    columns = islice(zip_longest([""] * width, *rows, fillvalue=""), width)
+    return _to_frame(column[1:] for column in columns)

@@ -8,7 +8,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats.sheets import delimited, excel, parquet, statistical
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage import files
-from wearaudit.formats.storage.entries import FileEntry
+from wearaudit.formats.storage.entries import TEXT_TABLES, FileEntry
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,8 @@ class GeneralFormat:
     read: Callable[[FileEntry, Callable[[str], bool]], list[Sheet]]
 
 
-TEXT = (".csv", ".tsv", ".tab", ".txt")
 FORMATS = (
-    GeneralFormat("CSV", (*TEXT, ".csv.gz", ".tsv.gz", ".txt.gz"), delimited.read),
+    GeneralFormat("CSV", (*TEXT_TABLES, ".csv.gz", ".tsv.gz", ".txt.gz"), delimited.read),
     GeneralFormat("Excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.read),
     GeneralFormat("Parquet", (".parquet", ".pq"), parquet.read),
     GeneralFormat("SPSS", statistical.SPSS, statistical.read),
@@ -35,7 +34,8 @@ FORMATS = (
 
 
 def format_of(path: Path) -> GeneralFormat | None:
-    return next((known for known in FORMATS if path.name.lower().endswith(known.suffixes)), None)
+    name = path.name.lower()
+    return next((known for known in FORMATS if name.endswith(known.suffixes)), None)
 
 
 def is_workbook(path: Path) -> bool:
@@ -46,13 +46,16 @@ def is_workbook(path: Path) -> bool:
 def read_sheets(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     """The file's tables that have rows."""
     try:
-        files.check_file(entry.file)
+        if entry.small_text is None:
+            files.check_file(entry.file)
         known = format_of(entry.path)
         sheets = [sheet for sheet in (known.read(entry, is_label) if known else []) if sheet.frame.height]
     except OSError as error:
         raise files.unreadable(entry.file, error) from error
     # A workbook's only table is known by the file's name.
-    return [replace(sheets[0], source=replace(sheets[0].source, tab=None))] if len(sheets) == 1 else sheets
+    if len(sheets) == 1 and sheets[0].source.tab is not None:
+        return [replace(sheets[0], source=replace(sheets[0].source, tab=None))]
+    return sheets
 
 
 def read_table(entry: FileEntry) -> Sheet:
@@ -65,9 +68,4 @@ def read_table(entry: FileEntry) -> Sheet:
 
 def mentions(entry: FileEntry, *keys: str) -> bool:
     """Whether a text table begins with all these names, in any letter case and however their words are parted."""
-    return bool(opening(entry)) and all(key in entry.letters for key in keys)
-
-
-def opening(entry: FileEntry) -> str:
-    """The beginning of a text table, to recognise it by; "" for any other file."""
-    return entry.opening if entry.path.name.lower().removesuffix(".gz").endswith(TEXT) else ""
+    return bool(entry.table_opening) and all(key in entry.letters for key in keys)

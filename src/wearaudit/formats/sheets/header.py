@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 
-ROWS = 60
+ROWS = 60  # searched for the header
+_QUALTRICS_TITLES = 10  # rows that a user may have put above its header
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][^\W\d]{3,9}\.?[- ]\d{2}")
 _DATE_ALONE = re.compile(rf"{_DATE.pattern}|(?:19|20)\d\d[01]\d[0-3]\d$|[^\W\d]{{3,9}} \d{{1,2}},? \d{{4}}$")
 _SHEET_CLOCK = re.compile("1899-12-3[01] ")  # how a workbook holds a time of day
@@ -31,8 +33,9 @@ class Header:
         """The rows that are neither names nor data: those above the header, and any of units below it."""
         return tuple(map(tuple, (*grid[: self.row], *grid[self.row + 1 : self.body])))
 
-    @property
+    @cached_property
     def known(self) -> int:
+        """How many of the two that tables of records have are named: a time and a person."""
         timed = any(names.is_time(cell) or _DATE_ALONE.match(cell) for cell in self.cells)
         return timed + any(map(names.is_person, self.cells))
 
@@ -57,6 +60,15 @@ def find_header(grid: Sequence[Sequence[str]]) -> Header | None:
     return max(found, key=lambda header: (header.known, _filled(header.cells)), default=None)
 
 
+@lru_cache(maxsize=2**10)
+def plain_header(row: tuple[str, ...]) -> Header | None:
+    """The header that a first row is if a dated row follows it: every cell is a name, and one is a time's."""
+    cells = tuple(cell.strip() for cell in row)
+    if all(cells) and _holds_names(cells) and any(map(names.is_time, cells)):
+        return Header(cells, row=0, body=1)
+    return None
+
+
 def check_headless(name: str, grid: Sequence[Sequence[str]]) -> None:
     """Refuse dated rows without names: to pass them over as no table would understate the risk."""
     if holds_dates(grid):
@@ -71,7 +83,9 @@ def holds_dates(grid: Sequence[Sequence[str]]) -> bool:
 
 def _of_qualtrics(rows: FilledRows) -> Header | None:
     """Qualtrics writes three rows: the names, the questions, and the ids that it imports them by."""
-    for (place, row), (_, questions), (last, ids) in zip(rows, rows[1:], rows[2:], strict=False):
+    for (place, row), (_, questions), (last, ids) in zip(
+        rows[:_QUALTRICS_TITLES], rows[1:], rows[2:], strict=False
+    ):
         if 2 * sum(cell.startswith('{"ImportId"') for cell in ids) > len(ids):
             # Q1 says nothing, so a question that asks only for the participant's id stands in its place.
             pairs = zip_longest(row, questions[: len(row)], fillvalue="")

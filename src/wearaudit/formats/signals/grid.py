@@ -14,10 +14,11 @@ BEAT_RATE = 4.0
 _NEIGHBOURS = 1.75
 _LONGEST_BEAT = 10.0
 _LONGEST_RECORDING = 30 * DAY
+_FURTHEST_STAMP = 360 * DAY  # from the middle one; no battery lasts so long
 _MOST_SAMPLES = 2**29
 # Stamps this many samples apart show the drift, but hardly the jitter.
 _ANCHOR = 4_096
-_CHUNK = 2**20
+_CHUNK = 2**16  # samples, few enough to stay in the processor's cache
 
 
 def spread(time: Floats) -> Floats:
@@ -91,13 +92,15 @@ def follow(time: Floats, values: Floats, unit: str) -> Signal | None:
     """
     if len(time) < 2:
         return None
-    # A damaged stamp must not hide all that follows it.
-    keep = np.abs(time - np.median(time[:: len(time) // 1_000 + 1])) < 12 * _LONGEST_RECORDING
-    keep[1:] &= time[1:] > np.maximum.accumulate(np.where(keep, time, -np.inf))[:-1]
-    time, values = (time, values) if keep.all() else (time[keep], values[keep])
-    if len(time) < 2:
-        return None
     steps = np.diff(time)
+    if not (steps.min() > 0 and time[-1] - time[0] < _FURTHEST_STAMP):
+        # A damaged stamp must not hide all that follows it.
+        keep = np.abs(time - np.median(time[:: len(time) // 1_000 + 1])) < _FURTHEST_STAMP
+        keep[1:] &= time[1:] > np.maximum.accumulate(np.where(keep, time, -np.inf))[:-1]
+        time, values = time[keep], values[keep]
+        if len(time) < 2:
+            return None
+        steps = np.diff(time)
     gaps = np.flatnonzero(
         steps > max(0.5, _NEIGHBOURS * float(np.median(steps[:: len(steps) // 10_000 + 1])))
     )
@@ -111,9 +114,14 @@ def follow(time: Floats, values: Floats, unit: str) -> Signal | None:
     for first, last in zip(np.append(0, gaps + 1), np.append(gaps, len(time) - 1), strict=True):
         anchors = np.unique(np.append(np.arange(first, last, _ANCHOR), last))
         places = np.rint((time[anchors] - time[0]) * rate)
-        for begin in range(int(places[0]), int(places[-1]) + 1, _CHUNK):
-            ticks = np.arange(begin, min(begin + _CHUNK, int(places[-1]) + 1))
-            even[ticks] = values[np.rint(np.interp(ticks, places, anchors)).astype(np.intp)]
+        start, stop = int(places[0]), int(places[-1]) + 1
+        if np.array_equal(places - start, anchors - first):
+            even[start:stop] = values[first : last + 1]
+            continue
+        for begin in range(start, stop, _CHUNK):
+            end = min(begin + _CHUNK, stop)
+            nearest = np.rint(np.interp(np.arange(begin, end), places, anchors)).astype(np.intp)
+            even[begin:end] = values.take(nearest, axis=0)
     return Signal(even, rate, float(time[0]), unit)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from wearaudit.formats.signals.stray_text import without_stray_text
 from wearaudit.formats.storage import files
 from wearaudit.formats.tables import measures, values
 
+_HUGE = 1e15  # beyond any reading, and its square still fits 32 bits
 _GRAVITY = 9.80665
 _ONE_G = {"g": 1.0, "m/s²": _GRAVITY, "1/64 g": 64.0, "milli-g": 1_000.0}
 _STATED = {"g": "g", "ms2": "m/s²", "mss": "m/s²", "mg": "milli-g", "millig": "milli-g"}
@@ -63,6 +65,18 @@ def find_channels(sheet: Sheet, skip: Collection[int]) -> list[Channel]:
     return [result[name] for name in channels.ordered(result)]
 
 
+@lru_cache(maxsize=2**10)
+def may_be_raw(header: tuple[str, ...]) -> bool:
+    """Whether `find_channels` could find a channel that only signals have, whatever the file is called."""
+    bare = [channels.split_unit(name)[0] for name in header]
+    return any(
+        channels.axis_of(name)
+        or channels.canonical(name) in channels.RAW
+        or names.key(name) in ("value", "values")
+        for name in bare
+    )
+
+
 def _is_label(name: str) -> bool:
     ends_in_id = names.words(name)[-1:] == ["id"]
     return ends_in_id or names.key(name) in _LABELS or names.is_person(name) or signal_times.is_time(name)
@@ -83,7 +97,8 @@ def read_values(stack: Stack, channel: Channel, log: Log) -> Floats | None:
 def with_unit(channel: Channel, found: Floats, source: str, log: Log) -> Channel:
     """The channel with its conversion, from the unit that its name states or else the size of its values."""
     name, unit, scale, offset, was = channel.name, channel.unit, 1.0, 0.0, ""
-    sizes = np.linalg.norm(found[:: len(found) // 10_000 + 1], axis=1)
+    some = found[:: len(found) // 10_000 + 1]
+    sizes = np.linalg.norm(np.clip(some, -_HUGE, _HUGE), axis=1)
     sizes = sizes[sizes > 0]
     size = float(np.median(sizes)) if len(sizes) else 0.0
     if name == "acc":

@@ -58,6 +58,8 @@ def find(
     place = signal_times.find_column(sheet, time)
     if place is None or sheet.step or sheet.frame.height < _FEWEST_ROWS:
         return None
+    if not signal_columns.may_be_raw(sheet.header) and not signal_times.looks_fast(sheet, place):
+        return None
     found = signal_columns.find_channels(sheet, [place])
     raw = any(channel.name in channels.RAW for channel in found)
     if not found or not (raw or signal_times.looks_fast(sheet, place)):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 
@@ -25,7 +26,7 @@ _NAME = re.compile(
 _UNITS = {"s": 1.0, "se": 1.0, "ms": 1e3, "mil": 1e3, "us": 1e6, "mic": 1e6, "ns": 1e9, "na": 1e9}
 _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _DAY_ONLY = re.compile(r"\d+[-/.]\d+[-/.]\d+")
-_ISO = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(?:Z|[-+]\d\d:?\d\d)?$"
+_OFFSET = r"[-+]\d\d:?\d\d$"
 _GLANCE = 100
 
 
@@ -39,6 +40,7 @@ class Seconds:
     utc: bool = False
 
 
+@lru_cache(maxsize=2**14)
 def is_time(name: str) -> bool:
     key = names.key(channels.split_unit(name)[0])
     return key not in ("", "sample", "sensor", "local", "s") and _NAME.fullmatch(key) is not None
@@ -61,9 +63,10 @@ def find_column(sheet: Sheet, wanted: str | None) -> int | None:
 
 def looks_fast(sheet: Sheet, place: int) -> bool:
     """Whether the first rows come about every second or faster. It is cheap, since every table is asked."""
-    cells = sheet.frame.to_series(place).head(_GLANCE).to_list()
-    if _DAY_ONLY.fullmatch(str(cells[0])):
+    column = sheet.frame.to_series(place)
+    if _DAY_ONLY.fullmatch(str(column.item(0))):
         return False
+    cells = column.head(_GLANCE).to_list()
     moments = set()
     for cell in map(str, cells):
         if clock := ":" in cell and _CLOCK.search(cell):
@@ -87,9 +90,7 @@ def read_seconds(stack: Stack, place: int, order: str | None, *, raw: bool, log:
         numbers = dates.as_numbers(column)
     if 2 * numbers.is_finite().sum() > column.count():
         return _from_numbers(stack, place, numbers.to_numpy(), raw, log)
-    plain = column.cast(pl.String).str.replace(_ISO, "$1 $2")
-    iso = plain.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-    if iso.null_count() == column.null_count() and plain.str.contains(r"^\d{4}-").all():
+    if (iso := _from_iso(column.cast(pl.String))) is not None:
         return Seconds(iso.dt.epoch("us").to_numpy() / dates.SECOND, (place,), dated=True)
     if time_column.is_clock(column) and not any(map(time_column.is_dated, stack.columns)):
         clock = dates.clocks(column).to_numpy() / dates.SECOND
@@ -100,6 +101,22 @@ def read_seconds(stack: Stack, place: int, order: str | None, *, raw: bool, log:
         return None
     instants = times.resolve(stack, found, order, set(), log)
     return Seconds(np.where(instants == times.NO_TIME, np.nan, instants / dates.SECOND), found.used, True)
+
+
+def _from_iso(text: pl.Series) -> pl.Series | None:
+    """Timestamps on the clock as written, if all are ISO's. This is far quicker than the general way."""
+    first = text.drop_nulls().head(1)
+    if not first.str.contains(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d").any():
+        return None
+    text = text.str.strip_suffix("Z")
+    if first.str.contains(_OFFSET).any():
+        text = text.str.replace(_OFFSET, "")
+    # polars has a fast parser for formats without fractions.
+    fractions = "%.f" if text.str.contains(".", literal=True).any() else ""
+    form = f"%Y-%m-%d{first[0][10]}%H:%M:%S{fractions}"
+    instants = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    is_whole = instants.null_count() == text.null_count() and text.str.contains(r"^\d{4}-").all()
+    return instants if is_whole else None
 
 
 def _stated_scale(name: str) -> float | None:

@@ -17,7 +17,10 @@ from wearaudit.formats.storage import files, limits, text
 
 # zipfile raises RuntimeError for a password or an unknown method, and the rest for damage.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, KeyError, ValueError)
-HEAD = 4_096
+HEAD = 4_096  # bytes, which hold the header of every format that is recognised by its content
+_HEADING_LINES = 12  # a vendor's mark spans six at most, and a user may have added as many above it
+TEXT_TABLES = (".csv", ".tsv", ".tab", ".txt")
+_SMALL_TABLE = 2**15  # bytes: a year or two of one person's days
 # The zips that lead to the member last read, from the outermost in. None unless `kept_open` is in force.
 _OPEN: ContextVar[list[tuple[object, zipfile.ZipFile]] | None] = ContextVar("open zips", default=None)
 
@@ -57,11 +60,38 @@ class FileEntry:
     @cached_property
     def opening(self) -> str:
         """The first lines, to recognise a format by. A pipe or a broken link has none."""
+        if self.small_text is not None:
+            return self.small_text[:HEAD]
         head = self.head() if self.members or self.file.is_file() else b""
-        if self.path.suffix.lower() == ".gz":
+        if self.lower_path.endswith(".gz"):
             with suppress(zlib.error):  # Whichever reader takes the file says that it is damaged.
                 head = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, HEAD)
         return text.decode(head)
+
+    @cached_property
+    def small_text(self) -> str | None:
+        """All the text of a small table on disk, so that thousands of them are read and decoded only once."""
+        if self.members or not self.lower_path.endswith(TEXT_TABLES):
+            return None
+        with _errors(self):
+            if not self.file.is_file() or self.file.stat().st_size > _SMALL_TABLE:
+                return None
+            return text.decode(self.file.read_bytes())
+
+    @cached_property
+    def table_opening(self) -> str:
+        """The opening of a text table, and "" for any other file."""
+        return self.opening if self.lower_path.removesuffix(".gz").endswith(TEXT_TABLES) else ""
+
+    @cached_property
+    def heading(self) -> str:
+        """The first lines of a text table, which are far quicker to search than its opening."""
+        return "\n".join(self.table_opening.split("\n", _HEADING_LINES)[:_HEADING_LINES])
+
+    @cached_property
+    def lower_path(self) -> str:
+        """The path in lower case with "/" between its names, to match patterns against."""
+        return self.path.as_posix().lower()
 
     @cached_property
     def letters(self) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
@@ -23,18 +24,18 @@ _PAPERWORK = re.compile(
 def find_files(paths: Sequence[Path]) -> list[Path]:
     """Every file once, in an order that does not depend on that of `paths`. A tool's folder counts as one file."""
     found: list[Path] = []
-    seen: set[Path] = set()
+    seen: set[str] = set()
     for path in sorted(paths):
         try:
             if not path.exists():
                 raise InputError(f"{path} does not exist. Check the path.")
-            for file in _walk(path, seen, depth=0):
+            for file in _walk(path, os.path.realpath(path), seen, depth=0):
                 found.append(file)
                 if len(found) > limits.FILES:
                     raise InputError(f"{path} holds over {limits.FILES:,} files. Name the study's folder.")
         except OSError as error:
             raise unreadable(error.filename or path, error) from error
-    return sorted(found)
+    return sorted(found, key=lambda file: file.parts)
 
 
 def unreadable(path: Path | str, error: OSError) -> InputError:
@@ -87,6 +88,8 @@ def common_folder(paths: Sequence[Path]) -> Path:
 
 def absolute(path: Path) -> Path:
     """The full path with its links kept, since a link's name may be the person's."""
+    if path.is_absolute() and ".." not in path.parts:
+        return path
     return Path(os.path.normpath(path.absolute()))
 
 
@@ -96,12 +99,13 @@ def below(path: Path, root: Path) -> tuple[str, ...]:
     return path.parts[depth:] if path.parts[:depth] == root.parts else path.parts[1:]
 
 
+@lru_cache(maxsize=2**14)
 def stem(name: str) -> str:
     return Path(name[:-3] if name.lower().endswith(".gz") else name).stem
 
 
-def _walk(path: Path, seen: set[Path], depth: int) -> Iterator[Path]:
-    real = Path(os.path.realpath(path))
+def _walk(path: Path, real: str, seen: set[str], depth: int) -> Iterator[Path]:
+    """`real` is the path with its links resolved, by which a file or folder is known when it is met again."""
     if real in seen:
         return
     seen.add(real)
@@ -110,5 +114,8 @@ def _walk(path: Path, seen: set[Path], depth: int) -> Iterator[Path]:
         return
     if depth > limits.FOLDER_DEPTH:
         raise InputError(f"{path} lies over {limits.FOLDER_DEPTH} folders deep. Name the study's folder.")
-    for child in sorted(path.iterdir()):
-        yield from _walk(child, seen, depth + 1)
+    for child in sorted(os.scandir(path), key=lambda child: child.name):
+        resolved = (
+            os.path.realpath(child) if child.is_symlink() else real.rstrip(os.sep) + os.sep + child.name
+        )
+        yield from _walk(path / child.name, resolved, seen, depth + 1)

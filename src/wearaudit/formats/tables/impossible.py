@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from wearaudit.data.account import Meaning
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Bools, Floats
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.tables.part import Part
@@ -37,6 +38,8 @@ _CODES = [
     ),
     *(-1, -7, -8, -9, 255, 32_767, -32_768, 65_535, 2**31 - 1, -(2**31), 2**32 - 1),
 ]
+_PLAIN_CODE = 99  # Smaller codes, such as -9 or 77, are often real values.
+_SMALLEST_HEAP = 999  # People round what they report to smaller ones, which makes heaps too.
 _FEWEST = 10  # ordinary values that must show what is ordinary
 _MANY_LEVELS = 10  # more than a rating scale has, on which -1 may be an answer
 _HEAP = 10  # times as common as any value near it
@@ -51,6 +54,20 @@ class MissingRule:
 
     codes: tuple[float, ...] = ()
     limits: tuple[float, float] = (-np.inf, np.inf)
+
+
+@dataclass(frozen=True)
+class _ValueCounts:
+    """A measure's distinct values in rising order, and how often each occurs."""
+
+    values: Floats
+    counts: NDArray[np.intp]
+
+    def where(self, kept: Bools) -> "_ValueCounts":
+        return _ValueCounts(self.values[kept], self.counts[kept])
+
+    def rows(self, kept: Bools | slice = slice(None)) -> int:
+        return int(self.counts[kept].sum())
 
 
 def in_parts(parts: list[Part], log: Log) -> list[Part]:
@@ -71,26 +88,17 @@ def as_stated(column: pl.Series, stated: Meaning, log: Log) -> pl.Series:
 
 def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
     """What the values show to be codes or impossible. What a codebook states is not guessed."""
-    values = column.drop_nulls()
-    if values.is_empty():
-        return MissingRule()
+    tally = _ValueCounts(*np.unique(column.drop_nulls().to_numpy(), return_counts=True))
     known = LIMITS.get(name)
     codes: tuple[float, ...] = ()
-    if (
-        stated.missing_codes is None
-        and (coded := values.is_in(pl.Series(_CODES, dtype=pl.Float64).implode())).any()
-    ):
-        candidates, counts = np.unique(values.filter(coded).to_numpy(), return_counts=True)
-        ordinary = values.filter(~coded).to_numpy()
-        codes = tuple(
-            float(code)
-            for code, count in zip(candidates, counts, strict=True)
-            if _is_code(code, count, ordinary, known)
-        )
-        values = (
-            values.filter(~values.is_in(pl.Series(codes, dtype=pl.Float64).implode())) if codes else values
-        )
-    return MissingRule(codes, _limits(values, known) if stated.limits is None else MissingRule().limits)
+    if stated.missing_codes is None:
+        may_be_code = np.isin(tally.values, _CODES)
+        ordinary = tally.where(~may_be_code)
+        candidates = zip(tally.values[may_be_code].tolist(), tally.counts[may_be_code].tolist(), strict=True)
+        codes = tuple(code for code, count in candidates if _is_code(code, count, ordinary, known))
+    if stated.limits is not None:
+        return MissingRule(codes)
+    return MissingRule(codes, _limits(tally.where(~np.isin(tally.values, codes)), known))
 
 
 def remove(column: pl.Series, missing: MissingRule, log: Log) -> pl.Series:
@@ -109,43 +117,46 @@ def remove(column: pl.Series, missing: MissingRule, log: Log) -> pl.Series:
     return column.set(impossible, None)
 
 
-def _is_code(code: float, count: int, ordinary: Floats, known: tuple[float, float] | None) -> bool:
-    if known and not known[0] <= code <= known[1] and (code < 0 or np.all(ordinary <= known[1])):
-        return not np.any(ordinary < 0) or bool(code < 2 * ordinary.min())
-    if len(ordinary) < _FEWEST:
-        return code <= -99 and bool(np.all(ordinary >= 0))
-    low, high = ordinary.min(), ordinary.max()
-    if code < 0 <= low and code != -1:
-        return True
+def _is_code(code: float, count: int, ordinary: _ValueCounts, known: tuple[float, float] | None) -> bool:
+    """Whether a value that is often a code, and occurs `count` times, is one here."""
+    values = ordinary.values
+    low, high = (float(values[0]), float(values[-1])) if len(values) else (np.inf, -np.inf)
+    if known and not known[0] <= code <= known[1] and (code < 0 or high <= known[1]):
+        return bool(low >= 0 or code / 2 < low)
+    if ordinary.rows() < _FEWEST:
+        return bool(code <= -_PLAIN_CODE and low >= 0)
     if code == -1 and low >= 0:
         # A change or a score that ends at -1 comes to it by way of 1 and 0.
-        return len(np.unique(ordinary)) > _MANY_LEVELS and count > int(np.sum(ordinary <= 1))
-    gap = max(low - code, code - high)
+        return len(values) > _MANY_LEVELS and count > ordinary.rows(values <= 1)
+    if code < 0 <= low:
+        return True
+    gap, spread = max(low - code, code - high), high - low
     if gap > abs(code) / 4:
         # Twice is no chance, unless the values are few and far apart anyway.
-        return bool(gap > high - low or (count > 2 and gap > (high - low) / 2 and abs(code) >= 99))
-    if abs(code) < 999 or count < _HEAP:
+        recurs = count > 2 and abs(code) >= _PLAIN_CODE
+        return bool(gap > spread or (recurs and gap > spread / 2))
+    if abs(code) < _SMALLEST_HEAP or count < _HEAP or len(values) <= 5 * _MANY_LEVELS:
         return False
-    near = np.unique(ordinary[np.abs(ordinary - code) < abs(code) / 2], return_counts=True)[1]
-    return len(np.unique(ordinary)) > 5 * _MANY_LEVELS and count >= _HEAP * near.max(initial=1)
+    near = ordinary.counts[np.abs(values - code) < abs(code) / 2]
+    return bool(count >= _HEAP * near.max(initial=1))
 
 
-def _limits(values: pl.Series, known: tuple[float, float] | None) -> tuple[float, float]:
+def _limits(tally: _ValueCounts, known: tuple[float, float] | None) -> tuple[float, float]:
     """The limits that some values break, or none."""
-    numbers = values.to_numpy()
     low, high = MissingRule().limits
-    if not len(numbers):
-        return low, high
-    if known:
-        few = max(1, _RARE * len(numbers))
-        low = known[0] if 0 < np.sum(numbers < known[0]) <= few < len(numbers) else low
-        high = known[1] if 0 < np.sum(numbers > known[1]) <= few < len(numbers) else high
-    sizes = np.abs(numbers)
+    rows = tally.rows()
+    few = max(1, _RARE * rows)
+    if known and few < rows:
+        if 0 < tally.rows(tally.values < known[0]) <= few:
+            low = known[0]
+        if 0 < tally.rows(tally.values > known[1]) <= few:
+            high = known[1]
+    sizes = np.abs(tally.values)
+    largest = sizes.max(initial=0)
     # Were any wild, nearly all values would be far under the largest.
-    top = sizes.max()
-    if top and np.sum(sizes * _WILD > top) <= len(sizes) / _WILD_AMONG:
-        sizes = np.sort(sizes[sizes > 0])
+    if largest and tally.rows(sizes > largest / _WILD) <= rows / _WILD_AMONG:
+        sizes = np.sort(np.repeat(sizes[sizes > 0], tally.counts[sizes > 0]))
         tail = sizes[-(len(sizes) // _WILD_AMONG) - 1 :]
-        if len(jumps := np.flatnonzero(tail[1:] > _WILD * tail[:-1])):
+        if len(jumps := np.flatnonzero(tail[1:] / _WILD > tail[:-1])):
             low, high = max(low, -tail[jumps[0]]), min(high, tail[jumps[0]])
     return float(low), float(high)

@@ -22,7 +22,7 @@ def respellings(columns: Sequence[pl.Series], log: Log) -> dict[str, str]:
     ranked = counted.sort("count", "label", descending=[True, False])
     pairs = ranked.select("label", usual=pl.col("label").first().over("key")).rows()
     respelled = {label: usual for label, usual in pairs if label != usual}
-    text = "{n} label(s) that differ from another only in letter case or final punctuation count as it, in {columns}."
+    text = "{n} spelling(s) of labels, with other letter case or final punctuation, became the usual one in {columns}."
     log.add("repaired", text, n=len(respelled), columns=[columns[0].name])
     return respelled
 

@@ -42,3 +42,11 @@ class Part:
         return [
             (i, slice(edges[i], edges[i + 1])) for i in range(len(self.sources)) if edges[i] < edges[i + 1]
         ]
+
+
+def people_among(person: NDArray[np.uint32]) -> list[int]:
+    """The distinct codes, in order. A person's rows mostly lie together, so only the first of each run is sorted."""
+    changes = person[1:][person[1:] != person[:-1]]
+    if not len(changes):
+        return person[:1].tolist()
+    return np.unique(np.append(changes, person[0])).tolist()

@@ -25,7 +25,7 @@ def groups_of_people(fates: Fates, root: Path) -> list[tuple[str, Traits]]:
         name = first if below else files.stem(first)
         if len(people) == 1:
             name = name.replace(people[0], "", 1)
-        (name,) = layout_words.undated((name,), ())
+        (name,) = layout_words.undated((name,))
         for person in people:
             groups[person].add(name)
     distinct = set().union(*groups.values())

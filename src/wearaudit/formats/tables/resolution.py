@@ -14,7 +14,7 @@ from wearaudit.formats.fates import Span
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints
 from wearaudit.formats.tables.dates import SECOND, on_grid
-from wearaudit.formats.tables.part import Part
+from wearaudit.formats.tables.part import Part, people_among
 
 REPEATS = "{n} repeated record(s) counted once."
 _MINUTES_A_DAY = DAY // MINUTE
@@ -45,8 +45,7 @@ def _declare(part: Part, steps: dict[int, int], log: Log) -> None:
     if log.fates.of(part.sources):
         log.fates.rows(part.sources, part.origin, "audited")
         for source, rows in part.spans():
-            codes = pl.Series(part.person[rows]).unique().sort()
-            people = tuple(part.ids[code] for code in codes.to_list())
+            people = tuple(part.ids[code] for code in people_among(part.person[rows]))
             first, last = int(part.time[rows].min()), int(part.time[rows].max())
             log.fates.span(part.sources, source, Span(steps[source], people, first, last))
 

@@ -22,7 +22,7 @@ from wearaudit.data.study import DAY, HOUR, MINUTE
 from wearaudit.formats.sheets.sheet import Ints, Stack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.dates import SECOND
-from wearaudit.formats.tables.values import MISSING
+from wearaudit.formats.tables.values import MISSING, are_whole
 
 _GLANCE = 1_000  # rows
 _SAMPLE = 24  # cells against which a format is tried
@@ -60,8 +60,8 @@ def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Sou
     """How `cells` spell their `values`, which are numbers or categories."""
     if cells.dtype == pl.Duration:
         return SourceColumn("", type="float", unit="min")
-    head = cells.head(_GLANCE).cast(pl.String).str.strip_chars().fill_null("").to_list()
-    gaps = Counter(cell for cell in head if cell.lower() in MISSING)
+    head = cells.head(_GLANCE).cast(pl.String).str.strip_chars().fill_null("")
+    gaps = Counter(head.filter(head.str.to_lowercase().is_in(MISSING)).to_list())
     column = SourceColumn("", missing_marker=gaps.most_common(1)[0][0] if gaps else "")
     if values.dtype == pl.String:
         return column
@@ -76,12 +76,13 @@ def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Sou
         return replace(column, type="time of day", time_format=clock or _ISO_CLOCK)
     if written and (unit := _UNIT.fullmatch(written[0])):
         column = replace(column, unit=unit[1].strip())
-    whole = bool((values == values.round()).all())
+    whole = are_whole(values)
     # A large file's numbers were parsed at once, so that 12.0 can no longer be told from 12.
     as_text = cells.dtype == pl.String
-    shows_decimals = any(re.search(r"[.,]0\b", cell) for cell in written) if as_text else False
+    joined = " ".join(written)
+    shows_decimals = as_text and re.search(r"[.,]0\b", joined)
     typed_float = cells.dtype.is_float() and separator is None
-    if as_text and any(re.search(r",(\d{1,2}|\d{4,})\b", cell) for cell in written):
+    if as_text and re.search(r",(\d{1,2}|\d{4,})\b", joined):
         column = replace(column, decimal_mark=",")
     return replace(column, type="integer" if whole and not (shows_decimals or typed_float) else "float")
 

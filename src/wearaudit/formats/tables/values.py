@@ -17,7 +17,8 @@ _NO_NUMBER = [*MISSING, "none", "nil", "missing", "no data", "-", "--", "\u2013"
 _SHEET_ERROR = r"^#[a-z/0]+[!?]$"
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _BOUND = r"^(?:[<>]=?|[≤≥])\s*|\+$"
-_FEW_LEVELS = 32
+_FEW_LEVELS = 32  # more than any rating scale or set of bands has
+_GLANCE = 200  # rows
 _COMMON_UNIT = re.compile(
     r"%|°.*|.+/.+|[kcm]?m|mi|ft|in|[km]?g|lbs?|st|oz|m?l|k?cal|kj|w|m?s|secs?|seconds|mins?|minutes|h|hrs?|hours"
     r"|d|days|y|yrs?|years|bpm|hz|mmhg|lux|db|steps"
@@ -39,13 +40,9 @@ def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]
     tidied = {name: _without_unit(name, dates.tidy(values)) for name, (values, _) in texts.items()}
     marks = {name: _proven_mark(text) for name, text in tidied.items()}
     proven = {mark for mark in marks.values() if mark}
-    for name, done in quick.items():
-        if (
-            done is not None
-            and stack.columns[measures[name]].dtype == pl.String
-            and (done != done.round()).any()
-        ):
-            proven.add(".")
+    from_text = (quick[name] for name, place in measures.items() if stack.columns[place].dtype == pl.String)
+    if texts and any(numbers is not None and not are_whole(numbers) for numbers in from_text):
+        proven.add(".")
     result = []
     for name, place in measures.items():
         column, stated = quick[name], stack.meaning(place).type
@@ -66,6 +63,11 @@ def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]
             column = column.set(odd.fill_null(False), None)
         result.append(column.alias(name))
     return result
+
+
+def are_whole(numbers: pl.Series) -> bool:
+    """Whether no number has a fraction. The first rows mostly show if some have."""
+    return all((some == some.round()).all() for some in (numbers.head(_GLANCE), numbers))
 
 
 def without_codes(stack: Stack, measures: dict[str, int], log: Log) -> Stack:
@@ -107,11 +109,12 @@ def _quickly(column: pl.Series) -> pl.Series | None:
         return numbers
     if numbers.null_count() > column.null_count():
         return None
-    pointed = column.filter(column.str.contains(".", literal=True))
-    doubtful = len(pointed) and all(
-        part.str.contains(_THOUSANDS).all() for part in (pointed.head(50), pointed)
-    )
-    return None if doubtful else numbers
+    # The first rows mostly show that a point is a decimal mark.
+    for cells in (column.head(_GLANCE), column):
+        pointed = cells.filter(cells.str.contains(".", literal=True))
+        if not pointed.str.contains(_THOUSANDS).all():
+            return numbers
+    return None if len(pointed) else numbers
 
 
 def _with_plain_minus(text: pl.Series) -> pl.Series:

@@ -11,8 +11,8 @@ from wearaudit.data.account import PERSON_MARK, SourceColumn, SourceTable
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import Study
 from wearaudit.formats import names
-from wearaudit.formats.sheets.general import TEXT
 from wearaudit.formats.storage import files
+from wearaudit.formats.storage.entries import TEXT_TABLES
 from wearaudit.formats.writing import reshaping
 from wearaudit.formats.writing.paths import path_part
 from wearaudit.formats.writing.plain_tables import plain_stem
@@ -91,7 +91,7 @@ def _place(path: str, tables: Sequence[SourceTable]) -> Place:
     suffix = PurePosixPath(tables[0].path.removesuffix(".gz")).suffix
     return Place(
         path,
-        suffix if suffix.lower() in TEXT else "",
+        suffix if suffix.lower() in TEXT_TABLES else "",
         replace(tables[0], columns=_all_columns(tables)),
         frozenset(person for table in tables for person in table.people),
         min((table.first for table in tables if table.first), default=None),

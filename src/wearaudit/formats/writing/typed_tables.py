@@ -6,7 +6,7 @@ import polars as pl
 
 from wearaudit.data.spreadsheets import unescape
 from wearaudit.formats.sheets import general
-from wearaudit.formats.storage.entries import FileEntry
+from wearaudit.formats.storage.entries import TEXT_TABLES, FileEntry
 from wearaudit.formats.writing.files import Dialect, Field, File
 from wearaudit.formats.writing.table_formats import distinct_headers
 
@@ -17,7 +17,7 @@ def typed_table(folder: Path, file: File) -> pl.DataFrame:
     path, headers = folder / file.path, distinct_headers(file.fields)
     if path.suffix == ".parquet":
         return pl.read_parquet(path, glob=False)
-    if path.suffix.lower() not in general.TEXT:
+    if path.suffix.lower() not in TEXT_TABLES:
         frame = general.read_sheets(FileEntry(path), lambda name: False)[0].frame
         return frame.rename(dict(zip(frame.columns, headers, strict=False)))
     schema = {str(place): pl.String for place in range(len(headers))}

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from operator import itemgetter
 
 import polars as pl
 
@@ -44,7 +45,9 @@ def _table(database: sqlite3.Connection, name: str) -> dict[str, pl.Series]:
     quoted = name.replace('"', '""')
     cursor = database.execute(f'SELECT * FROM "{quoted}"')
     columns = {}
-    for (column, *_), cells in zip(cursor.description, zip(*cursor.fetchall(), strict=True), strict=False):
+    rows = cursor.fetchall()
+    for place, (column, *_) in enumerate(cursor.description if rows else ()):
+        cells = list(map(itemgetter(place), rows))
         if "timestamp" in column.lower():
             ticks = pl.Series(cells, dtype=pl.Int64, strict=False)
             columns[column] = ((ticks - _TICKS_TO_1970) // 10).cast(pl.Datetime("us"))

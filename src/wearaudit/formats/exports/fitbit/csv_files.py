@@ -80,7 +80,7 @@ def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Reading
             name, factor = _UNITS.get(key) or _UNITS.get(bare) or (names.canonical(bare) or bare, 1.0)
         for each in source.unique().sort():
             rows = (source == each).to_numpy()
-            rank = (PHONE if pl.Series([each]).str.contains(_PHONE)[0] else TRACKER, each)
+            rank = (PHONE if re.search(_PHONE, each) else TRACKER, each)
             result.append(
                 readings.collect(name, seconds[rows], values[rows] * factor, utc=True, daily=daily, rank=rank)
             )

@@ -102,7 +102,7 @@ def _is_data(entry: FileEntry) -> bool:
         return bool(
             _JSON.match(entry.opening) or (name and (not name["owner"] or other_files.is_placeholder(entry)))
         )
-    if not general.opening(entry) or files.is_paperwork(path.name):
+    if not entry.table_opening or files.is_paperwork(path.name):
         return False
     if not general.mentions(entry, "timestamp"):
         return any(

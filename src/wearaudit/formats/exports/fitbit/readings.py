@@ -37,8 +37,9 @@ def collect(
     name: str, seconds: Floats, values: Floats, *, utc: bool, daily: bool, rank: tuple[int, str] = (JSON, "")
 ) -> Readings:
     """Readings that are given twice count once."""
-    order = np.lexsort((values, seconds))
-    seconds, values = seconds[order], values[order]
+    if not np.all(seconds[1:] > seconds[:-1]):
+        order = np.lexsort((values, seconds))
+        seconds, values = seconds[order], values[order]
     new = np.append(True, (np.diff(seconds) != 0) | (np.diff(values) != 0))[: len(seconds)]
     minutes = known.by_period(seconds[new].astype(np.int64), values[new], MINUTE, total=is_total(name))
     return Readings(name, minutes, utc and not daily, daily, rank)
