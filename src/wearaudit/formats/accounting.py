@@ -13,13 +13,14 @@ from wearaudit.formats.fates import EMPTY, OriginalTable, Span, StackFates
 from wearaudit.formats.notes import Log
 from wearaudit.formats.patterns import pattern_of, relative
 from wearaudit.formats.sheets.sheet import SheetSource
+from wearaudit.formats.study_columns import all_names
 
 _EPOCH = datetime(1970, 1, 1)
-_FORGOTTEN = "Columns that were neither audited nor shown to be harmless"
+_UNACCOUNTED = "Columns that were neither audited nor shown to be harmless"
 
 
 @dataclass(frozen=True)
-class _Held:
+class _StudyNames:
     """The study's names, by the folded names that the readers gave before any were masked."""
 
     names: Mapping[str, str]
@@ -33,22 +34,21 @@ def close(
 
     `renamed` gives the new names of columns that held an id or an identifier.
     """
-    traits = [] if study.attributes is None else study.attributes.columns[1:]
-    current = {
-        names.fold(name): name for name in ("person", "time", *study.columns, *study.channels, *traits)
-    }
-    held = _Held(
+    current = {names.fold(name): name for name in ("person", "time", *all_names(study))}
+    in_study = _StudyNames(
         current | {names.fold(old): new for old, new in renamed.items()},
         {names.fold(field) for field in log.finds.fields()},
     )
     lost = _lost_files(log)
-    tables = [table for stack in log.fates.stacks.values() for table in _tables(stack, held, lost, root, log)]
+    tables = [
+        table for stack in log.fates.stacks.values() for table in _tables(stack, in_study, lost, root, log)
+    ]
     listed = tuple(_file(path, lost, root, log) for path in sorted(log.fates.files))
     return Account(
         files=listed,
         tables=tuple(sorted(tables, key=lambda table: table.path)),
         device_columns=tuple(
-            _masked(_checked(column, held), column.header, log) for column in device_columns
+            _masked(_checked(column, in_study), column.header, log) for column in device_columns
         ),
         secrets=log.finds.secrets(),
     )
@@ -82,21 +82,23 @@ def _file(path: Path, lost: Mapping[Path, str], root: Path, log: Log) -> SourceF
 
 
 def _tables(
-    stack: StackFates, held: _Held, lost: Mapping[Path, str], root: Path, log: Log
+    stack: StackFates, in_study: _StudyNames, lost: Mapping[Path, str], root: Path, log: Log
 ) -> Iterator[SourceTable]:
-    checked = [_checked(_settled(column, log), held) for column in stack.columns]
+    checked = [_checked(_settled(column, log), in_study) for column in stack.columns]
     shown: dict[tuple[str, ...], tuple[SourceColumn, ...]] = {}
     masked: dict[tuple[str, ...], tuple[str, ...]] = {}
     for number, source in enumerate(stack.sources):
         rows = _rows(stack, number)
         # A table that was lost as a whole has its note already.
         if "audited" in rows or source.path not in lost:
-            _note_unseen(checked, rows.get("unseen", 0) - _declared(stack, "unseen", number), source, log)
+            undeclared = rows.get("unseen", 0) - _declared(stack, "unseen", number)
+            _note_unseen(checked, undeclared, source, log)
         if source.path:
             _settle_file(source.path, checked, rows, log)
         original = log.fates.originals.get((source.path, source.tab))
         header = original.header if original else stack.like.header
         shape = _shape(stack, source, original)
+        # Thousands of files may share a header, and then share these records too.
         if header not in shown:
             masked[header] = tuple(map(log.finds.mask_name, header))
             spelled = header if shape == "plain" else stack.like.header
@@ -121,9 +123,13 @@ def _tables(
             visits=stack.visits,
             person=None if has_column else owner,
             people=span.people,
-            first=None if span.first is None else _EPOCH + timedelta(microseconds=span.first),
-            last=None if span.last is None else _EPOCH + timedelta(microseconds=span.last),
+            first=_as_datetime(span.first),
+            last=_as_datetime(span.last),
         )
+
+
+def _as_datetime(microseconds: int | None) -> datetime | None:
+    return None if microseconds is None else _EPOCH + timedelta(microseconds=microseconds)
 
 
 def _settled(column: SourceColumn, log: Log) -> SourceColumn:
@@ -135,26 +141,26 @@ def _settled(column: SourceColumn, log: Log) -> SourceColumn:
     )
 
 
-def _checked(column: SourceColumn, held: _Held) -> SourceColumn:
+def _checked(column: SourceColumn, in_study: _StudyNames) -> SourceColumn:
     """A column counts as audited only if the study holds what it was said to become."""
     if column.fate == "unseen":
-        return replace(column, reason=column.reason or _FORGOTTEN)
+        return replace(column, reason=column.reason or _UNACCOUNTED)
     if column.fate != "audited" or not column.names:
         return column
     by_visit = tuple(
-        (visit, held.names[names.fold(name)])
+        (visit, in_study.names[names.fold(name)])
         for visit, name in column.by_visit
-        if names.fold(name) in held.names
+        if names.fold(name) in in_study.names
     )
-    name = held.names.get(names.fold(column.name or ""))
+    name = in_study.names.get(names.fold(column.name or ""))
     if name or by_visit:
         return replace(column, name=name, by_visit=by_visit)
     gone = replace(column, name=None, by_visit=())
-    if any(names.fold(name) in held.identifiers for name in column.names):
+    if any(names.fold(name) in in_study.identifiers for name in column.names):
         return replace(gone, fate="identifier", role="identifier")
     if column.missing_codes:
         return replace(gone, fate="harmless", reason="It holds only missing-value codes.")
-    return replace(gone, fate="unseen", role=None, reason=_FORGOTTEN)
+    return replace(gone, fate="unseen", role=None, reason=_UNACCOUNTED)
 
 
 def _declared(stack: StackFates, fate: PartFate, source: int) -> int:
@@ -173,14 +179,14 @@ def _rows(stack: StackFates, source: int) -> dict[PartFate, int]:
     return {fate: count for fate, count in rows.items() if count}
 
 
-def _note_unseen(columns: list[SourceColumn], forgotten_rows: int, source: SheetSource, log: Log) -> None:
+def _note_unseen(columns: list[SourceColumn], undeclared_rows: int, source: SheetSource, log: Log) -> None:
     for column in columns:
         if column.fate == "unseen":
             log.lose(
                 f"{column.reason}: {{columns}}.", columns=[column.header or "unnamed"], where=[str(source)]
             )
     text = "{n} row(s) that were neither audited nor shown to be harmless."
-    log.lose(text, n=forgotten_rows, where=[str(source)])
+    log.lose(text, n=undeclared_rows, where=[str(source)])
 
 
 def _settle_file(path: Path, columns: list[SourceColumn], rows: dict[PartFate, int], log: Log) -> None:

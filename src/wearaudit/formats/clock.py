@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.study import HOUR
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints
 
 # A zone's name, or the seconds that are added to UTC.
 Zone = str | int
+_FURTHEST_OFFSET = 18 * HOUR  # No place is more than 14 hours from UTC.
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,15 @@ class Clock:
 def stated(changes: Iterable[tuple[int, Zone]]) -> Clock | None:
     """The clock that a file's own marks give, if any of them is a zone."""
     known = sorted({mark for mark in changes if is_zone(mark[1])}, key=lambda mark: (mark[0], str(mark[1])))
-    known = [mark for i, mark in enumerate(known) if not i or mark[1] != known[i - 1][1]]
-    return Clock(tuple(since for since, _ in known), tuple(zone for _, zone in known)) if known else None
+    firsts = [next(marks) for _, marks in groupby(known, key=lambda mark: mark[1])]
+    if not firsts:
+        return None
+    return Clock(since=tuple(since for since, _ in firsts), zones=tuple(zone for _, zone in firsts))
 
 
-def choose(own: Clock | None, given: str | None, what: str, where: str, log: Log) -> Clock:
-    """The file's own clock, or else the zone that the user gave, or else UTC. `what` names the format."""
-    if own:
+def choose(in_files: Clock | None, given: str | None, what: str, where: str, log: Log) -> Clock:
+    """The clock that the files state, or else the zone that the user gave, or else UTC. `what` names the format."""
+    if in_files:
         log.add(
             "chosen", f"{what} times are put on the wearer's clock by the zone in the files.", where=[where]
         )
@@ -56,7 +61,7 @@ def choose(own: Clock | None, given: str | None, what: str, where: str, log: Log
     else:
         text = f"{what} times with no stated zone stay in UTC, which may not be the wearer's clock; give --timezone."
         log.add("chosen", text, where=[where])
-    return own or Clock(zones=(given or 0,))
+    return in_files or Clock(zones=(given or 0,))
 
 
 def check_zone(name: str | None) -> str | None:
@@ -68,7 +73,7 @@ def check_zone(name: str | None) -> str | None:
 @lru_cache(maxsize=1_024)
 def is_zone(zone: Zone) -> bool:
     if isinstance(zone, int):
-        return abs(zone) <= 18 * 3_600
+        return abs(zone) <= _FURTHEST_OFFSET
     try:
         _shift(np.zeros(1, dtype=np.int64), zone)
     except pl.exceptions.PolarsError:

@@ -11,7 +11,7 @@ from wearaudit.formats import names, outside, registry, unread_formats
 from wearaudit.formats.codebook import applying
 from wearaudit.formats.fates import OriginalTable
 from wearaudit.formats.found import FoundData, Hints
-from wearaudit.formats.identifiers import fields, finds, rules
+from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.person_column import join_columns
 from wearaudit.formats.sheets import general
@@ -23,6 +23,8 @@ from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import measures
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pptx")
+# How our codebook begins, and REDCap's dictionary with labels and without.
+_CODEBOOK_HEADERS = (("file", "name", "role"), ("variablefieldname", "formname"), ("fieldname", "formname"))
 _NO_ROWS = "{n} file(s) with no table or no rows."
 _TABLES = ", ".join(known.name for known in general.FORMATS)
 _OTHERS = ", ".join(sorted(known.name for known in registry.READERS))
@@ -83,13 +85,12 @@ def adapt(sheet: Sheet, hints: Hints, log: Log) -> list[Sheet]:
     """A general table as the sheets that it stands for."""
     where = str(sheet.source)
     log.lose("{n} comment(s) on a workbook's records.", n=len(sheet.comments), where=[where])
-    for kind, value in rules.in_text("\n".join(sheet.comments)):
-        log.finds.add(kind, finds.TEXT + "comment", [value], [where])
+    log.finds.search("\n".join(sheet.comments), finds.TEXT + "comment", [where])
     fields.in_titles(sheet.titles, where, log)
-    for kind, value in rules.in_text(sheet.source.tab or ""):
-        log.finds.add(kind, finds.PATH, [value], [where])
+    log.finds.search(sheet.source.tab or "", finds.PATH, [where])
     sheet = applying.state(sheet, hints.codebook, log)
-    sheet = join_columns(applying.state_people(sheet, hints.person), applying.person_of(sheet, hints.person))
+    person = applying.person_of(sheet, hints.person)
+    sheet = join_columns(applying.state_people(sheet, hints.person), person)
     sheets = [sheet]
     for adapter in registry.ADAPTERS:
         sheets = [applying.carry_over(old, new) for old in sheets for new in adapter(old, log)]
@@ -109,16 +110,17 @@ def find_signals(
 
 
 def _is_paperwork(entry: FileEntry) -> bool:
-    """By its name, unless it is a table of people or times; or by the header that codebooks have."""
-    header = [cell.strip('" ') for cell in re.split(r"[,;\t|]", entry.table_opening.partition("\n")[0])]
-    keys = list(map(names.key, header))
-    if keys[:3] == ["file", "name", "role"] or keys[:2] in (
-        ["variablefieldname", "formname"],
-        ["fieldname", "formname"],
-    ):
+    """By the header that codebooks have; or by its name, unless it is a table of people or times."""
+    first_line = entry.table_opening.partition("\n")[0]
+    keys = tuple(names.key(cell) for cell in re.split(r"[,;\t|]", first_line))
+    if any(keys[: len(start)] == start for start in _CODEBOOK_HEADERS):
         return True
-    labels = [key for key in keys if key != "name" and (names.is_person(key) or names.is_time(key))]
-    return files.is_paperwork(entry.path.name) and not (labels and len(keys) > 1)
+    if not files.is_paperwork(entry.path.name):
+        return False
+    has_records = len(keys) > 1 and any(
+        names.is_person(key) or names.is_time(key) for key in keys if key != "name"
+    )
+    return not has_records
 
 
 def _read_tables(entry: FileEntry, found: FoundData) -> bool:

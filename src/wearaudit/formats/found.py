@@ -80,6 +80,6 @@ class FoundData:
         if not home.is_relative_to(self.root):
             return self.root
         below = [files.without_zip(name) for name in files.below(home, self.root)]
-        own = [name for name in below if not _DEFAULT_NAME.fullmatch(name)]
+        chosen = [name for name in below if not _DEFAULT_NAME.fullmatch(name)]
         # Downloads side by side are told apart by their time stamps, but the parts of one are not.
-        return self.root.joinpath(*(own or [_DEFAULT_NAME.sub(r"\1", name) for name in below]))
+        return self.root.joinpath(*(chosen or [_DEFAULT_NAME.sub(r"\1", name) for name in below]))

@@ -39,8 +39,9 @@ _CANONICAL = {
 PERSON_WORDS = (
     "person participant subject subj patient user respondent volunteer individual athlete teilnehmer proband"
 )
+ANY_PERSON = PERSON_WORDS.replace(" ", "|")  # the same, for use in a pattern
 _PERSON = re.compile(
-    f"({PERSON_WORDS.replace(' ', '|')})(full)?(id|code|number|no|nr|num|key|name|identifier)?"
+    f"({ANY_PERSON})(full)?(id|code|number|no|nr|num|key|name|identifier)?"
     "|pid|ppid|uid|eid|seqn|usubjid|pseudonym|id|recordid|studyid|identifier|name|fullname"
 )
 _TIME = re.compile(
@@ -65,10 +66,12 @@ def key(name: str) -> str:
 
 
 def words(name: str) -> list[str]:
+    """The words of a name in lower case, also those of "totalSteps"."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def canonical(name: str) -> str | None:
+    """wearaudit's name for a measure that it knows under this spelling."""
     return _CANONICAL.get(key(name), (None,))[0]
 
 
@@ -102,17 +105,19 @@ def safe(name: str) -> str:
 def measure_names(header: Sequence[str]) -> list[str]:
     """A distinct name for each column. Of two spellings of one measure, the plainer takes its name."""
     result = [safe(name) for name in header]
-    known = sorted((*_CANONICAL[key(name)], name, i) for i, name in enumerate(header) if canonical(name))
-    first = {measure: i for measure, _, _, i in reversed(known)}
-    for measure, i in first.items():
-        result[i] = measure
-    taken = set(first)
-    for i in sorted(set(range(len(header))) - set(first.values())):
-        name, copy = result[i], 1
-        while fold(result[i]) in taken:
+    known = [(*_CANONICAL[key(name)], name, place) for place, name in enumerate(header) if canonical(name)]
+    plainest: dict[str, int] = {}
+    for measure, _, _, place in sorted(known):
+        plainest.setdefault(measure, place)
+    for measure, place in plainest.items():
+        result[place] = measure
+    taken = set(plainest)
+    for place in sorted(set(range(len(header))) - set(plainest.values())):
+        name, copy = result[place], 1
+        while fold(result[place]) in taken:
             copy += 1
-            result[i] = f"{name}_{copy}"
-        taken.add(fold(result[i]))
+            result[place] = f"{name}_{copy}"
+        taken.add(fold(result[place]))
     return result
 
 

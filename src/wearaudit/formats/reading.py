@@ -81,28 +81,16 @@ def read(
     _check_named(found.sheets, found.signal_columns, hints, str(given[0]))
     tracks = owners.name_owners(found.tracks, given, pattern, listed, log) if found.tracks else []
     found.sheets = _with_people(found, pattern, listed, root)
-    whose = {sheet.source.path: sheet.source.person for sheet in found.sheets}
-    whose |= {file: track.person for track in tracks for file in track.files}
-    headers = [(owner, traits) for path, traits in found.profiles if (owner := whose.get(path))]
-    stacks = _open(found.sheets, hints, log)
+    headers = _header_attributes(found, tracks)
+    stacks = _accounted_stacks(found.sheets, hints, log)
     for file in (file for track in tracks for file in track.files):
         log.fates.file(file, "audited")
     others = found.aside
-    del found, entries
-    tables: tuple[Table, ...] = ()
-    undated: list[Stack] = []
-    try:
-        if stacks:
-            people = {track.person for track in tracks}
-            tables = building.to_tables(
-                stacks, None if pattern or listed else root, hints, log, undated, people
-            )
-    except building.NoTableError:
-        if not tracks:
-            raise
-    tracks = (
-        _on_the_clock(owners.as_in_tables(tracks, Study(tables).people), hints.zone, log) if tracks else []
-    )
+    del found, entries  # The stacks hold the cells now, and give them up as the tables are built.
+    searched_root = None if pattern or listed else root
+    tables, undated = _build_tables(stacks, tracks, searched_root, hints, log)
+    if tracks:
+        tracks = _on_the_clock(owners.as_in_tables(tracks, Study(tables).people), hints.zone, log)
     study = Study(tables, recordings=to_recordings(tracks, log))
     study = _with_attributes(
         study, undated, [*headers, *path_groups.groups_of_people(log.fates, root)], hints, log
@@ -142,9 +130,12 @@ def read_frame(
     for part in contents.adapt(sheet, hints, log):
         found = contents.find_signals(part, partial(replace, part), hints, log)
         tracks += [replace(track, person=track.person or "1") for track in found or ()]
-        sheets += [] if found else [part]
+        if not found:
+            sheets.append(part)
     undated: list[Stack] = []
-    tables = building.to_tables(_open(sheets, hints, log), None, hints, log, undated) if sheets else ()
+    tables = (
+        building.to_tables(_accounted_stacks(sheets, hints, log), None, hints, log, undated) if sheets else ()
+    )
     recordings = to_recordings(_on_the_clock(tracks, hints.zone, log), log)
     study = _with_attributes(Study(tables, recordings=recordings), undated, [], hints, log)
     return _finish(study, columns, [str(sheet.source)], Path(), hints, log)
@@ -165,6 +156,30 @@ def check_format(file_format: Format, sample: Path | str) -> Study:
     if any(set(recording.load()) != set(recording.channels) for recording in study.recordings):
         raise InputError(f"The format {file_format.name!r} gives other signals when {sample} is read again.")
     return study
+
+
+def _header_attributes(found: FoundData, tracks: list[SignalTrack]) -> list[tuple[str, Traits]]:
+    """What the headers of files say of their wearers, by person."""
+    person_of = {sheet.source.path: sheet.source.person for sheet in found.sheets}
+    person_of |= {file: track.person for track in tracks for file in track.files}
+    return [(person, traits) for path, traits in found.profiles if (person := person_of.get(path))]
+
+
+def _build_tables(
+    stacks: list[Stack], tracks: list[SignalTrack], root: Path | None, hints: Hints, log: Log
+) -> tuple[tuple[Table, ...], list[Stack]]:
+    """The dated tables, and the stacks that have no time. A study of signals can do without tables."""
+    undated: list[Stack] = []
+    if not stacks:
+        return (), undated
+    try:
+        return building.to_tables(
+            stacks, root, hints, log, undated, {track.person for track in tracks}
+        ), undated
+    except building.NoTableError:
+        if not tracks:
+            raise
+        return (), undated
 
 
 def _codebook(path: Path | str | None) -> Codebook:
@@ -188,7 +203,7 @@ def _data_files(given: list[Path], manifest: Path | None, found: FoundData) -> l
     return aside.set_aside(entries, given, found.aside, log)
 
 
-def _open(sheets: list[Sheet], hints: Hints, log: Log) -> list[Stack]:
+def _accounted_stacks(sheets: list[Sheet], hints: Hints, log: Log) -> list[Stack]:
     # Exports and reshaped tables have columns that the codebook has not met yet.
     stacks = stack_alike(applying.state(sheet, hints.codebook, log) for sheet in sheets)
     for stack in stacks:

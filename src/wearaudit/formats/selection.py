@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 
@@ -13,7 +12,7 @@ from wearaudit.formats import names
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.identifiers.masking import shown_ids
 from wearaudit.formats.signals import channels
-from wearaudit.formats.signals.recordings import load_only
+from wearaudit.formats.study_columns import all_names, attribute_names, with_channels
 
 
 def resolve_columns(study: Study, names: Sequence[str], *, option: str = "--columns") -> list[str]:
@@ -21,7 +20,7 @@ def resolve_columns(study: Study, names: Sequence[str], *, option: str = "--colu
 
     An unknown name is an `InputError` that mentions `option`.
     """
-    return _resolve(study, names, _available(study), option)
+    return _resolve(study, names, all_names(study), option)
 
 
 def select_columns(study: Study, columns: Sequence[str]) -> Study:
@@ -30,11 +29,11 @@ def select_columns(study: Study, columns: Sequence[str]) -> Study:
     Rows, tables and recordings that are left with no value are dropped. So are identifiers and unseen
     columns that are not named, since the release is taken not to hold them; those in headers, paths and ids remain.
     """
-    available = _available(study)
+    available = all_names(study)
     if not columns:
         raise InputError(f"--columns names no column. The study has: {', '.join(available)}.")
-    marked = list(dict.fromkeys(found.field for found in study.identifiers if finds.is_column(found)))
-    wanted = set(_resolve(study, columns, available + marked, "--columns"))
+    identifying = list(dict.fromkeys(found.field for found in study.identifiers if finds.is_column(found)))
+    wanted = set(_resolve(study, columns, available + identifying, "--columns"))
     tables = []
     for table in study.tables:
         if measures := [name for name in table.measures if name in wanted]:
@@ -42,39 +41,41 @@ def select_columns(study: Study, columns: Sequence[str]) -> Study:
             frame = frame.filter(pl.any_horizontal(pl.nth(range(2, frame.width)).is_not_null()))
             if frame.height:
                 tables.append(Table(frame, table.step))
-    recordings = tuple(
-        replace(recording, channels=kept, load=partial(load_only, recording.load, kept))
-        for recording in study.recordings
-        if (kept := tuple(name for name in recording.channels if name in wanted))
-    )
+    recordings = with_channels(study, lambda name: name in wanted)
     if not tables and not recordings:
         raise InputError(f"--columns {', '.join(sorted(wanted))}: these hold no values. Choose others.")
     causes = tuple({f"{column.reason}:" for column in study.account.columns() if column.fate == "unseen"})
     notes = tuple(replace(note, lost=False) if note.text.startswith(causes) else note for note in study.notes)
     if others := [name for name in available if name not in wanted]:
         notes += (Note("left out", f"Columns that --columns does not name: {', '.join(others)}."),)
-    if spared := [name for name in marked if name not in wanted]:
-        text = f"Direct identifiers that --columns does not name, and which must not be shared: {', '.join(spared)}."
+    if unnamed := [name for name in identifying if name not in wanted]:
+        text = f"Direct identifiers that --columns does not name, and which must not be shared: {', '.join(unnamed)}."
         notes += (Note("left out", text),)
-    identifiers = tuple(found for found in study.identifiers if found.field not in spared)
+    identifiers = tuple(found for found in study.identifiers if found.field not in unnamed)
     selected = Study(
-        tuple(tables), notes, recordings, None, identifiers, _excluding(study.account, {*others, *spared})
+        tuple(tables),
+        notes,
+        recordings,
+        None,
+        identifiers,
+        _excluding(study.account, {*others, *unnamed}),
     )
-    if study.attributes is not None and (traits := [n for n in study.attributes.columns[1:] if n in wanted]):
+    if study.attributes is not None and (traits := [n for n in attribute_names(study) if n in wanted]):
         frame = pl.DataFrame([study.attributes[name] for name in ("person", *traits)])
         selected = replace(selected, attributes=frame.filter(frame["person"].is_in(selected.people)))
     if others and (gone := sorted(set(study.people) - set(selected.people))):
         text, shown = f"People with no value in the chosen columns: {len(gone):,}.", shown_ids(study)
         selected = replace(
-            selected, notes=(*notes, Note("left out", text, tuple(map(shown.__getitem__, gone))))
+            selected, notes=(*notes, Note("left out", text, tuple(shown[person] for person in gone)))
         )
     return selected
 
 
 def _excluding(account: Account, unwanted: set[str]) -> Account:
     def change(column: SourceColumn) -> SourceColumn:
-        own = [names.safe(column.header)] if column.fate == "identifier" else column.names
-        if column.fate != "unseen" and not (own and unwanted.issuperset(own)):
+        called = [names.safe(column.header)] if column.fate == "identifier" else column.names
+        is_unwanted = bool(called) and unwanted.issuperset(called)
+        if column.fate != "unseen" and not is_unwanted:
             return replace(
                 column, by_visit=tuple(pair for pair in column.by_visit if pair[1] not in unwanted)
             )
@@ -88,11 +89,6 @@ def _excluding(account: Account, unwanted: set[str]) -> Account:
     changed = {key: tuple(map(change, columns)) for key, columns in changed.items()}
     tables = tuple(replace(table, columns=changed[id(table.columns)]) for table in account.tables)
     return replace(account, tables=tables, device_columns=tuple(map(change, account.device_columns)))
-
-
-def _available(study: Study) -> list[str]:
-    traits = [] if study.attributes is None else study.attributes.columns[1:]
-    return list(dict.fromkeys(study.columns + study.channels + traits))
 
 
 def _resolve(study: Study, asked: Sequence[str], available: list[str], option: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 
@@ -14,9 +13,9 @@ from wearaudit.formats.codebook.book import Codebook, numbered, overlay
 from wearaudit.formats.identifiers.columns import DROPPED
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.signals.recordings import load_only
+from wearaudit.formats.study_columns import attribute_names, with_channels
 
-_SHOWN = 20
+_SHOWN = 20  # rows of the codebook that one note names
 
 
 def state(sheet: Sheet, codebook: Codebook, log: Log) -> Sheet:
@@ -60,27 +59,33 @@ def carry_over(old: Sheet, new: Sheet) -> Sheet:
 
 def on_devices(study: Study, codebook: Codebook, log: Log) -> tuple[Study, tuple[SourceColumn, ...]]:
     """The channels and attributes that come from no table, and the study without those that are to go."""
-    tabled = log.fates.measures()
-    traits = [] if study.attributes is None else study.attributes.columns[1:]
-    columns, gone = [], set()
-    for name in (name for name in (*study.channels, *traits) if names.fold(name) not in tabled):
-        row = codebook.find(None, name)
-        stated = row.meaning if row else Meaning()
-        log.fates.codebook_places.update([row.place] if row else [])
-        is_text = (
-            name in traits and study.attributes is not None and study.attributes[name].dtype == pl.String
-        )
-        role: Role = "attribute" if name in traits else "measure"
-        column = SourceColumn(name, "audited", role, name, type="text" if is_text else "float", stated=stated)
-        if stated.role == "drop":
-            column = SourceColumn(name, "excluded", "drop", reason="The codebook drops it.", stated=stated)
-            log.add("left out", DROPPED, columns=[name])
-        elif stated.role == "identifier":
-            column = SourceColumn(name, "identifier", "identifier", stated=stated)
-            log.finds.report("subject field", name, pl.Series(study.people))
-        columns.append(column)
-        gone |= set() if column.name else {name}
-    return _without(study, gone) if gone else study, tuple(columns)
+    from_tables = log.fates.measures()
+    from_devices = [
+        name for name in (*study.channels, *attribute_names(study)) if names.fold(name) not in from_tables
+    ]
+    columns = tuple(_device_column(study, name, codebook, log) for name in from_devices)
+    if gone := {column.header for column in columns if column.name is None}:
+        study = _without(study, gone)
+    return study, columns
+
+
+def _device_column(study: Study, name: str, codebook: Codebook, log: Log) -> SourceColumn:
+    stated = Meaning()
+    if row := codebook.find(None, name):
+        stated = row.meaning
+        log.fates.codebook_places.add(row.place)
+    if stated.role == "drop":
+        log.add("left out", DROPPED, columns=[name])
+        return SourceColumn(name, "excluded", "drop", reason="The codebook drops it.", stated=stated)
+    if stated.role == "identifier":
+        log.finds.report("subject field", name, pl.Series(study.people))
+        return SourceColumn(name, "identifier", "identifier", stated=stated)
+    if study.attributes is None or name not in attribute_names(study):
+        return SourceColumn(name, "audited", "measure", name, type="float", stated=stated)
+    is_text = study.attributes[name].dtype == pl.String
+    return SourceColumn(
+        name, "audited", "attribute", name, type="text" if is_text else "float", stated=stated
+    )
 
 
 def check(study: Study, codebook: Codebook, log: Log) -> None:
@@ -115,11 +120,7 @@ def _changes(person: pl.Series, values: pl.Series) -> bool:
 
 def _without(study: Study, gone: Iterable[str]) -> Study:
     unwanted = set(gone)
-    recordings = tuple(
-        replace(recording, channels=kept, load=partial(load_only, recording.load, kept))
-        for recording in study.recordings
-        if (kept := tuple(name for name in recording.channels if name not in unwanted))
-    )
+    recordings = with_channels(study, lambda name: name not in unwanted)
     if not recordings and not study.tables:
         raise InputError("The codebook drops every channel. Give at least one the role measure.")
     attributes = None if study.attributes is None else study.attributes.drop(unwanted, strict=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from wearaudit.data.account import Meaning, ValueType
+from wearaudit.data.account import Meaning, Role, ValueType
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.codebook import cells
@@ -169,8 +169,9 @@ def _redcap_row(line: _Line, is_first: bool) -> Row:
     labels = cells.labels(line["labels"]) if kind in ("radio", "dropdown", "checkbox") else ()
     fixed = {"yesno": (("0", "No"), ("1", "Yes")), "truefalse": (("0", "False"), ("1", "True"))}
     description = " ".join(re.sub(r"<[^<>]*>", " ", line["description"]).split())
+    role: Role | None = "identifier" if identifying else None
     meaning = Meaning(
-        role="person" if is_first else "identifier" if identifying else None,
+        role="person" if is_first else role,
         type=value_type,
         unit=line["field note"] if value_type and len(line["field note"]) <= _LONGEST_UNIT else "",
         description=description,

@@ -15,13 +15,14 @@ from wearaudit.data.spreadsheets import safe_csv
 from wearaudit.data.study import Study
 from wearaudit.formats.codebook import cells
 from wearaudit.formats.codebook.book import numbered
+from wearaudit.formats.study_columns import all_frames
 from wearaudit.formats.tables.impossible import LIMITS
 
 _MOST_FILES = 4  # that are listed one by one when they have the same columns
 
 
 @dataclass(frozen=True)
-class _Written:
+class _CodebookRow:
     file: str
     name: str
     role: str
@@ -47,7 +48,7 @@ def write_codebook(study: Study, path: Path) -> None:
     alike = defaultdict(list)
     for table in study.account.tables:
         alike[table.columns, table.shape == "export"].append(table)
-    rows: dict[tuple[str, str], _Written] = {}
+    rows: dict[tuple[str, str], _CodebookRow] = {}
     for (columns, is_export), tables in alike.items():
         for file in [""] if is_export else _files(tables):
             for column, name in zip(columns, numbered(column.header for column in columns), strict=True):
@@ -55,7 +56,7 @@ def write_codebook(study: Study, path: Path) -> None:
                     rows.setdefault((file, name), _row(file, replace(column, header=name), study))
     for column in study.account.device_columns:
         rows.setdefault(("", column.header), _row("", column, study))
-    headings = [field.name.replace("_", " ") for field in fields(_Written)]
+    headings = [field.name.replace("_", " ") for field in fields(_CodebookRow)]
     frame = pl.DataFrame(list(map(astuple, rows.values())), dict.fromkeys(headings, pl.String), orient="row")
     path.parent.mkdir(parents=True, exist_ok=True)
     # The mark at its start tells a spreadsheet that it is UTF-8.
@@ -71,7 +72,7 @@ def _files(tables: Collection[SourceTable]) -> list[str]:
     return next((sorted(some) for some in (exact, numbered, last) if len(some) <= _MOST_FILES), ["*"])
 
 
-def _row(file: str, column: SourceColumn, study: Study) -> _Written:
+def _row(file: str, column: SourceColumn, study: Study) -> _CodebookRow:
     stated = column.stated
     role = column.role
     if role == "measure" and study.attributes is not None and column.name in study.attributes.columns:
@@ -79,7 +80,7 @@ def _row(file: str, column: SourceColumn, study: Study) -> _Written:
     codes = stated.missing_codes
     if codes is None and column.missing_codes:
         codes = tuple(f"{code:.10g}" for code in column.missing_codes)
-    return _Written(
+    return _CodebookRow(
         file=file,
         name=column.header,
         role=stated.role or role or "",
@@ -99,12 +100,6 @@ def _known_limits(column: SourceColumn, study: Study) -> tuple[float, float] | N
     limits = LIMITS.get(name)
     if limits is None or math.isinf(limits[1]) or column.divisor != 1:
         return None
-    frames = [table.frame for table in study.tables] + (
-        [] if study.attributes is None else [study.attributes]
-    )
-    held = [frame[name] for frame in frames if name in frame.columns]
-    return (
-        limits
-        if all(values.dtype == pl.Float64 and values.is_between(*limits).all() for values in held)
-        else None
-    )
+    held = [frame[name] for frame in all_frames(study) if name in frame.columns]
+    is_kept = all(values.dtype == pl.Float64 and values.is_between(*limits).all() for values in held)
+    return limits if is_kept else None

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import polars as pl
 
-from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.described.description import VendorColumn
 from wearaudit.formats.notes import Log
@@ -132,9 +131,7 @@ class Columns:
             return column.cast(pl.Float64)
         if not unit and (column.dtype == pl.Float64 or not described or not _has_numbers(column)):
             return column
-        if column.dtype != pl.Float64:
-            row = int((column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_max() or 0)
-            raise InputError(f"{self.stack.place(row)}: column {written!r} holds no number. Export it again.")
+        values.check_numbers(self.stack, place, column)
         factors = _FACTORS[name.rpartition("_")[2]]
         factor = factors.get(split_unit(written)[1], factors[unit])
         if factor > 0.1:

@@ -79,10 +79,10 @@ def with_column(sheet: Sheet, name: str, values: pl.Series | str) -> Sheet:
 
 def evenly_spaced(entry: FileEntry, start: str, seconds: int, count: int) -> pl.Series:
     """The times of rows that have none, from the start and the epoch that the file's header gives."""
-    readings = set(dates.readings(pl.Series([start])).select("dmy", "mdy").row(0)) - {None}
-    if len(readings) != 1:
+    first = dates.one_reading(start)
+    if first is None:
         raise InputError(f"{entry} has no start that reads in one way. Write it like 01-Oct-2009 17:00.")
-    return (pl.int_range(count, eager=True) * seconds * dates.SECOND + readings.pop()).cast(pl.Datetime("us"))
+    return (pl.int_range(count, eager=True) * seconds * dates.SECOND + first).cast(pl.Datetime("us"))
 
 
 def with_records_unpacked(sheet: Sheet) -> Sheet:

@@ -76,8 +76,7 @@ def _recordings(columns: Columns, vendor: Vendor) -> pl.Series | None:
     written = text.drop_nulls().unique()
     stems = [PureWindowsPath(name).name for name in written.str.replace(_SUFFIXES, "")]
     for stem in stems:
-        for kind, value in rules.in_text(stem):
-            columns.log.finds.add(kind, finds.HEADER + "recording's name", [value], columns.stack.where)
+        columns.log.finds.search(stem, finds.HEADER + "recording's name", columns.stack.where)
     plain = [decoded.place_of(FileEntry(Path(f"{stem}.x")), "").name for stem in stems]
     return text.replace(written, plain).alias(RECORDING)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from wearaudit.data.arrays import Floats
 from wearaudit.data.errors import InputError
-from wearaudit.data.study import DAY, HOUR, MINUTE
+from wearaudit.data.study import DAY
 from wearaudit.formats import clock
 from wearaudit.formats.described.columns import Columns
 from wearaudit.formats.described.description import Time
@@ -133,9 +133,7 @@ def _closest_together(found: times.RowTimes) -> set[str]:
 def _offsets(labels: pl.Series) -> Floats:
     """The seconds of offsets such as UTC-04:00, +0200 and Z; NaN for anything else."""
     spelled = labels.str.replace(r"^(?:UTC|GMT|UTCZ|Z)$", "+00")
-    sign, hours, minutes = spelled.str.extract_groups(_OFFSET).struct.unnest()
-    size = hours.cast(pl.Float64) * HOUR + minutes.cast(pl.Float64).fill_null(0) * MINUTE
-    return ((sign + "1").cast(pl.Float64) * size).to_numpy()
+    return dates.offset_seconds(spelled, _OFFSET).to_numpy()
 
 
 def _stated_offsets(stack: Stack, stated: pl.Series, utc: Floats, order: str | None) -> Floats:

@@ -111,7 +111,7 @@ def _light(records: list[tuple[int, bytes]]) -> Signal | None:
 
 def _unpack(data: NDArray[np.uint8], rate: int) -> NDArray[np.int16]:
     """Seconds x bytes of 12-bit numbers in the order y, x, z, to samples x axes."""
-    place = (3 * np.arange(rate)[:, None] + [1, 0, 2]).ravel()
+    place = np.arange(3 * rate).reshape(rate, 3)[:, [1, 0, 2]].ravel()
     first = place * 3 // 2
     pairs = (data.take(first, axis=1).astype(np.uint16) << 8) | data.take(first + 1, axis=1)
     # Every other number begins in the middle of a byte.

@@ -30,6 +30,7 @@ _DATA = re.compile(r'(?:^|[,;|\t])[ "]*-?\d')
 _POSTURES = [f"Inclinometer {posture}" for posture in ("Off", "Standing", "Sitting", "Lying")]
 # The bits of the mode say which columns follow the first axis.
 _MODES = ((4, ["axis2"]), (8, ["axis3"]), (1, ["steps"]), (2, ["hr"]), (16, ["lux"]), (32, _POSTURES))
+_TIME_COLUMNS = {0: (), 1: ("timestamp",), 2: ("date", "time")}
 _NAMES = {f"axis{i}": f"axis{i}_counts" for i in (1, 2, 3)} | {
     "activity": "axis1_counts",
     "vm": "vector_counts",
@@ -172,7 +173,7 @@ def _names(row: str, header: str, epoch: int, entry: FileEntry) -> str:
     """The row of names that the file lacks."""
     separator = next((separator for separator in ";\t|" if separator in row), ",")
     stamps = [cell for cell in row.split(separator)[:2] if re.search(r"\d[-/:.]\d+[-/:.]\d", cell)]
-    columns = [[], ["timestamp"], ["date", "time"]][len(stamps)]
+    columns = list(_TIME_COLUMNS[len(stamps)])
     if not epoch:
         return separator.join([*columns, "x", "y", "z"])
     mode = int(_field(header, "Mode", r"\d{1,3}", entry))
@@ -180,8 +181,11 @@ def _names(row: str, header: str, epoch: int, entry: FileEntry) -> str:
     width = len(row.rstrip(separator + " ").split(separator))
     if mode & 32 and width == len(columns) - 3:
         columns[-4:] = ["inclinometer"]
-    columns += ["vm"] * (width == len(columns) + 1)
-    return separator.join(columns + [""] * (len(columns) < 2))
+    if width == len(columns) + 1:
+        columns.append("vm")
+    if len(columns) == 1:
+        columns.append("")  # Only a separator shows that the file is a table.
+    return separator.join(columns)
 
 
 def _start(header: str, given: str | None, entry: FileEntry, log: Log) -> tuple[str, float]:

@@ -33,8 +33,8 @@ from wearaudit.formats.tables import dates
 _WIDTHS = {"acc": 3, "ppg": 1, "eda": 1, "temp": 1, "hr": 1, "ibi": 2}
 COUNTS_PER_G = 64
 _RATES = {"acc": 32, "ppg": 64, "eda": 4, "temp": 4, "hr": 1}
-_GLANCE = 12
-FASTEST = 10_000
+_GLANCE = 12  # rows that show whether a file holds samples
+FASTEST = 10_000  # Hz: far above any wearable's rate, and far below a start time
 _UNIX = re.compile(r"\d{9,10}(\.\d*)?|\d\.\d{8,}[eE]\+?0?[89]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*")
 _CLOCK = re.compile(r"\d[ T]\d\d?:\d\d")
@@ -93,7 +93,9 @@ def _in_folder(folder: Sequence[FileEntry], log: Log) -> tuple[list[SignalTrack]
         else:
             places[place][channel] = file
     if len(places) == 1:
-        tags = defaultdict(list, {next(iter(places)): [tag for some in tags.values() for tag in some]})
+        # With one recording in the folder, all tags are its own, whatever their files are called.
+        (only,) = places
+        tags[only] = [tag for some in tags.values() for tag in some]
     tracks = [_track(place, list(found.values()), tags[place], log) for place, found in places.items()]
     return tracks, [entry for entry in folder if entry not in ours]
 
@@ -126,8 +128,8 @@ def _instant(cell: str) -> float | None:
             return datetime.fromisoformat(cell).replace(tzinfo=UTC).timestamp()
     if not _CLOCK.search(cell):
         return None
-    readings = set(dates.readings(pl.Series([cell])).select("dmy", "mdy").row(0)) - {None}
-    return readings.pop() / dates.SECOND if len(readings) == 1 else None
+    instant = dates.one_reading(cell)
+    return None if instant is None else instant / dates.SECOND
 
 
 def _header_rows(lines: list[str]) -> list[int]:
@@ -161,7 +163,8 @@ def _names_columns(lines: list[str]) -> bool:
 
 def _header(entry: FileEntry, channel: str, lines: list[str]) -> _ChannelFile | str:
     """The file's header, or what is wrong with it."""
-    filled, width, rows = _header_rows(lines), _WIDTHS[channel], 1 if channel == "ibi" else 2
+    filled, width = _header_rows(lines), _WIDTHS[channel]
+    rows = 1 if channel == "ibi" else 2  # of the header: beats have no rate
     if not filled:
         return "with no samples"
     separator = _separator(lines[filled[0]])
@@ -207,7 +210,7 @@ def _track(place: Path, found: list[_ChannelFile], tags: list[float], log: Log) 
     sampled = [file for file in found if file.rate] or found
     usual = median_low(file.start for file in sampled)
     for i, file in enumerate(found):
-        if _is_adrift(file, usual):
+        if _has_wrong_start(file, usual):
             text = (
                 "A start far from the other channels' is replaced by theirs in {n} E4 file(s), for {columns}."
             )
@@ -231,7 +234,7 @@ def _track(place: Path, found: list[_ChannelFile], tags: list[float], log: Log) 
     )
 
 
-def _is_adrift(file: _ChannelFile, usual: float) -> bool:
+def _has_wrong_start(file: _ChannelFile, usual: float) -> bool:
     """Whether a file's start cannot be right. Beats may count from any origin, so the first beat decides."""
     if file.rate or abs(file.start - usual) <= MINUTE:
         return abs(file.start - usual) > DAY
@@ -295,6 +298,8 @@ def _parse_loosely(data: bytes, file: _ChannelFile) -> pl.DataFrame:
     lines = lines.str.replace_many({'"': "", "\u2212": "-"}).str.strip_chars().str.strip_chars_end(",;|")
     empty = (lines == "").to_numpy()
     # A few empty rows are missing samples; one after every row comes from doubled line ends.
-    keep = ~empty if 3 * empty.sum() > len(empty) else np.cumsum(~empty[::-1])[::-1] > 0
+    is_double_spaced = 3 * empty.sum() > len(empty)
+    up_to_last_filled = np.cumsum(~empty[::-1])[::-1] > 0
+    keep = ~empty if is_double_spaced else up_to_last_filled
     cells = lines.filter(keep).str.splitn(file.separator, width).struct.unnest()
     return cells.select(pl.all().str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False))

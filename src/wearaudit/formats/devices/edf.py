@@ -37,7 +37,8 @@ def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
     with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"):
         warnings.simplefilter("always")
         try:
-            edf = (edfio.read_edf if data[0] == ord("0") else edfio.read_bdf)(data, header_encoding="latin-1")
+            read = edfio.read_edf if data.startswith(b"0") else edfio.read_bdf
+            edf = read(data, header_encoding="latin-1")
             found = [
                 (s.label, s.physical_dimension, s.sampling_frequency, s.data.astype(np.float32))
                 for s in edf.signals
@@ -101,14 +102,19 @@ def to_signals(
     for i, label in enumerate(labels):
         if axis := channels.axis_of(label):
             axes[axis[0] or "acc", found[i][2]].setdefault(axis[1], i)
-    groups = {name: [own[axis] for axis in "xyz"] for (name, _), own in axes.items() if len(own) == 3}
+    groups = {
+        name: [places_of_axes[axis] for axis in "xyz"]
+        for (name, _), places_of_axes in axes.items()
+        if len(places_of_axes) == 3
+    }
     for i, label in enumerate(labels):
         if not any(i in group for group in groups.values()):
             name = channels.canonical(label)
-            name = (
-                label + "_" * (label in UNITS) if name is None or name in (*groups, *channels.AXES) else name
-            )
-            groups[name if name not in groups else f"{name}_{i + 1}"] = [i]
+            if name is None or name in groups or name in channels.AXES:
+                name = f"{label}_" if label in UNITS else label
+            if name in groups:
+                name = f"{name}_{i + 1}"
+            groups[name] = [i]
     signals = {}
     for name, places in groups.items():
         _, unit, rate, _ = found[places[0]]

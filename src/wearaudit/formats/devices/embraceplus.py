@@ -75,7 +75,7 @@ def _read_avro(entry: FileEntry, wearers: dict[Enrolled, _Participant], found: F
         fields.in_field("participantID", session.enrolled[-1], str(entry), found.log, "subject field")
         found.log.unread("EmbracePlus", session.unread, str(entry))
         signals = list(session.signals.values())
-        beats = ["ibi"] * bool(embraceplus_avro.intervals(session.peaks, signals))
+        beats = ["ibi"] if embraceplus_avro.intervals(session.peaks, signals) else []
         track = SignalTrack(
             place=files.absolute(entry.path).parent,
             files=(entry.path,),
@@ -114,8 +114,8 @@ def _read_metadata(entry: FileEntry, wearers: dict[Enrolled, _Participant], foun
     cells = known.KnownColumns(sheet, found.log)
     time = next((key for key in ("timestampunix", "timestampiso") if key in cells), None)
     since = np.nan_to_num(cells.times(time)) if time else np.zeros(sheet.frame.height)
-    own = files.stem(entry.path.name).removesuffix("_metadata")
-    ids = cells.text(_ID).fill_null(own) if _ID in cells else [own] * len(since)
+    id_in_name = files.stem(entry.path.name).removesuffix("_metadata")
+    ids = cells.text(_ID).fill_null(id_in_name) if _ID in cells else [id_in_name] * len(since)
     settings = [key for key in cells.places if _SETTING.search(key)]
     cells.leave_others("EmbracePlus", [*_BOOKKEEPING, "timezonelocation", "timeoffset"], settings)
     for full_id, instant, zone in zip(ids, since, cells.text("timezonelocation").fill_null(""), strict=True):
@@ -127,8 +127,8 @@ def _add(wearer: _Participant, person: str, found: FoundData) -> None:
         return
     # An offset of 0 throughout may mean that none was set.
     offsets = wearer.offsets if any(offset for _, offset in wearer.offsets) else []
-    own = clock.stated(wearer.zones) or clock.stated(offsets)
-    local = clock.choose(own, found.hints.zone, "EmbracePlus", person, found.log)
+    in_files = clock.stated(wearer.zones) or clock.stated(offsets)
+    local = clock.choose(in_files, found.hints.zone, "EmbracePlus", person, found.log)
     for cells, rows in wearer.minutes:
         with found.attempt("EmbracePlus"):
             named = {_NAMES.get(k, cells.name(k)): cells.measure(k) for k in cells.others(_BOOKKEEPING)}

@@ -101,12 +101,12 @@ def _add_minutes(rows: pl.DataFrame, source: SheetSource, found: FoundData) -> N
     wearer = clock.choose(None, found.hints.zone, "Everion", str(source), found.log)
     measured = {
         _TAGS.get(int(tag), f"tag_{tag:g}"): known.by_period(
-            wearer.local(own["time"].to_numpy().astype(np.int64)),
-            own["value"].to_numpy(),
+            wearer.local(tagged["time"].to_numpy().astype(np.int64)),
+            tagged["value"].to_numpy(),
             MINUTE,
             total=False,
         )
-        for tag, own in _by_tag(rows).items()
+        for tag, tagged in _by_tag(rows).items()
     }
     found.sheets += known.tabulate(source, measured, MINUTE)
 
@@ -117,11 +117,11 @@ def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
 
 def _to_signals(rows: pl.DataFrame, log: Log) -> decoded.Decoded:
     signals: dict[str, Signal | None] = {}
-    for tag, own in _by_tag(rows.filter(stream=_SIGNALS)).items():
+    for tag, tagged in _by_tag(rows.filter(stream=_SIGNALS)).items():
         name = _TAGS.get(int(tag), f"tag_{tag:g}")
         name = _CHANNELS.get(name, name)
         signals[name] = grid.follow(
-            grid.spread(own["time"].to_numpy()), own["value"].to_numpy(), UNITS.get(name, "")
+            grid.spread(tagged["time"].to_numpy()), tagged["value"].to_numpy(), UNITS.get(name, "")
         )
     beats = rows.filter(stream=_FEATURES, tag=_INTERVAL)
     if beats.height:

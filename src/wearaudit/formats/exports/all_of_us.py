@@ -60,9 +60,9 @@ def _by_day(sheet: Sheet, date: str, kind: str | None, measures: dict[str, str],
     summaries = [pl.col(key).drop_nulls().max().alias(cells.name(key)) for key in others]
     for each in distinct.filter(pl.col(date).is_not_null())[" kind"].unique().sort():
         for key, name in measures.items():
-            own = pl.col(key).filter(pl.col(" kind") == each)
-            summary = own.mean() if name.endswith("limit") else own.sum()
-            summaries.append(pl.when(own.count() > 0).then(summary).alias(name.format(each)))
+            of_kind = pl.col(key).filter(pl.col(" kind") == each)
+            summary = of_kind.mean() if name.endswith("limit") else of_kind.sum()
+            summaries.append(pl.when(of_kind.count() > 0).then(summary).alias(name.format(each)))
     if not kind:
         summaries.append((pl.col("ismainsleep").str.to_lowercase().is_in(["false", "0"])).sum().alias("naps"))
     days = (

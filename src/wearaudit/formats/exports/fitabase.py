@@ -16,23 +16,22 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _STEPS = {"activityhour": HOUR, "activityminute": MINUTE, "activitydate": DAY, "activityday": DAY}
+_VALUES = {"minutesleep": "sleep_state"}
 _TYPES = {"heartrate_seconds": MINUTE, "minutesleep": MINUTE, "weightloginfo": DAY, "syncevents": DAY}
 
 
 def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     keys = [names.key(name) for name in sheet.header]
-    narrow, wide = (
-        {"activityminute", "mets"} <= set(keys),
-        "activityhour" in keys and {"met00", "mets00"} & set(keys),
-    )
-    if narrow or wide:
+    has_narrow_mets = {"activityminute", "mets"} <= set(keys)
+    has_wide_mets = "activityhour" in keys and ("met00" in keys or "mets00" in keys)
+    if has_narrow_mets or has_wide_mets:
         sheet = replace(sheet, divisors=(("mets", 10),))
     step = next((_STEPS[key] for key in keys if key in _STEPS), None)
     match = _NAME.fullmatch(files.stem(sheet.source.path.name)) if sheet.source.path else None
     if match is None:
         return [sheet]
     kind = match["type"].lower()
-    value = "heart_rate" if kind.startswith("heartrate") else "sleep_state" if kind == "minutesleep" else None
+    value = "heart_rate" if kind.startswith("heartrate") else _VALUES.get(kind)
     header = tuple(
         value if value and key == "value" else n for n, key in zip(sheet.header, keys, strict=True)
     )

@@ -33,7 +33,8 @@ _STEPS = {
     1_440: MINUTE,
     60: MINUTE,
 }
-_MOST_ITEMS = 144
+_MOST_ITEMS = 144  # of a questionnaire
+_FEWEST_SLOTS = 4  # as for night, morning, afternoon and evening
 _FEWEST_DAYS = 5  # numbered days in a row; fewer are as likely a score at a few visits
 
 Families = dict[str, dict[str, int]]  # each measure's columns, by the date or slot in their names
@@ -68,9 +69,11 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     if layout.step is None:
         return [_unfold(sheet, layout, others)]
     labels = [place for place in others if place == 0 or _is_label(sheet, place)]
+    if labels == others:
+        return [_unfold(sheet, layout, labels)]
     header = tuple(sheet.header[place] for place in others)
     rest = replace(sheet, header=header, frame=positional(map(sheet.frame.to_series, others)))
-    return [_unfold(sheet, layout, labels)] if labels == others else [_unfold(sheet, layout, labels), rest]
+    return [_unfold(sheet, layout, labels), rest]
 
 
 def _unfold(sheet: Sheet, layout: WideLayout, kept: Sequence[int]) -> Sheet:
@@ -148,10 +151,14 @@ def _by_day_number(sheet: Sheet) -> WideLayout | None:
 
 
 def _by_slot(sheet: Sheet) -> WideLayout | None:
-    if len(sheet.header) < 5 or not any(map(names.is_time, sheet.header)):
+    if len(sheet.header) <= _FEWEST_SLOTS or not any(map(names.is_time, sheet.header)):
         return None
     for pattern, read in ((_CLOCK, _clock_seconds), (r"\d{1,4}", _numbered_seconds)):
-        found = {stem: family for stem, family in _families(sheet.header, pattern).items() if len(family) > 3}
+        found = {
+            stem: family
+            for stem, family in _families(sheet.header, pattern).items()
+            if len(family) >= _FEWEST_SLOTS
+        }
         seconds = {stem: read(stem, list(family)) for stem, family in found.items()}
         slots = max(seconds.values(), key=len, default=[])
         step = int(np.gcd.reduce([*slots, DAY]))

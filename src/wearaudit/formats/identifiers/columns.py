@@ -17,8 +17,10 @@ from wearaudit.formats.tables.values import MISSING
 
 DROPPED = "Columns that the codebook drops, and which must not be shared: {columns}."
 QUANTITIES = ("measure", "attribute", "sensitive")  # the roles that say that a column is no identifier
-_GLANCE = 200
-_YEAR = 365 * DAY * dates.SECOND
+_GLANCE = 200  # cells that show what a column holds
+_MOST = 0.8  # of a column's cells, which leaves room for blanks, slips and exceptions
+_SECOND_VALUES = 1.1  # values for each person, if one in ten has a misspelt second
+_LONGER_THAN_A_STUDY = 10 * 365 * DAY * dates.SECOND
 # Such columns hold a vocabulary, however long or capitalised its entries are.
 _VOCABULARY = re.compile(
     "question|item|label|type|categor|class|level|status|source|device|model|activity|zone|occupation|job"
@@ -58,7 +60,9 @@ def take(
 def search_cells(stack: Stack, log: Log) -> None:
     """Report the addresses, phone numbers and serials in rows that are about to be left out."""
     for name, column in zip(stack.header, stack.columns, strict=True):
-        for kind, form in rules.FORMS.items() if column.dtype == pl.String else ():
+        if column.dtype != pl.String:
+            continue
+        for kind, form in rules.FORMS.items():
             for cell in column.filter(column.str.contains(form)).unique():
                 found = [value for each, value in rules.in_text(cell) if each == kind]
                 log.finds.add(kind, names.safe(name), found, stack.where)
@@ -104,10 +108,8 @@ def _by_name(name: str, column: pl.Series, header: Collection[str]) -> Identifie
 def _is_coordinate(name: str, column: pl.Series, header: Collection[str]) -> bool:
     """A "lat" may be a latency and a "long" a length, so each needs the other, or else degrees with decimals."""
     words = set(names.words(name))
-    latitude, longitude = (
-        {"lat", "lats", "latitude", "latitud", "breite"},
-        {"lon", "long", "lng", "longitud", "länge"},
-    )
+    latitude = {"lat", "lats", "latitude", "latitud", "breite"}
+    longitude = {"lon", "long", "lng", "longitud", "länge"}
     if not words & (latitude | longitude):
         return False
     rest = words - latitude - longitude
@@ -136,9 +138,9 @@ def _by_content(
         return None
     if time_column.is_dated(column):
         return "birth date" if _are_births(name, column, person, time) else None
-    wordy = not _VOCABULARY.search(names.key(name))
+    is_free_form = not _VOCABULARY.search(names.key(name))
     sentences = text.str.contains(r"^[^\[{].*\p{L}[,.;:!?]? (\S+ ){2}\S*\p{L}")
-    if wordy and 2 * sentences.sum() >= len(text) and 2 * len(text) > _occasions(column, person):
+    if is_free_form and 2 * sentences.sum() >= len(text) and 2 * len(text) > _occasions(column, person):
         return "free text"
     if kind := _by_form(text):
         return kind
@@ -146,7 +148,8 @@ def _by_content(
         return "name"
     if 2 * text.str.contains(rules.PLACE).sum() >= len(text):
         return "place"
-    if wordy and len(text) > 1 and _are_names(text) and _one_each(column, person, slips=int(len(text) > 2)):
+    slips = 1 if len(text) > 2 else 0
+    if is_free_form and len(text) > 1 and _are_names(text) and _one_each(column, person, slips):
         return "name"
     return "time code" if _encode_times(name, column, time) else None
 
@@ -163,15 +166,15 @@ def _one_each(column: pl.Series, person: NDArray[np.uint32], slips: int = 0) -> 
     frame = pl.DataFrame({"person": person, "value": column}).drop_nulls().unique()
     # A misspelling gives someone a second value.
     return (
-        frame.height <= 1.1 * frame["person"].n_unique() + slips
-        and frame["value"].n_unique() >= 0.8 * frame.height
+        frame.height <= _SECOND_VALUES * frame["person"].n_unique() + slips
+        and frame["value"].n_unique() >= _MOST * frame.height
     )
 
 
 def _are_names(text: pl.Series) -> bool:
     some = text.head(_GLANCE)
     capitalised = some.filter(some.str.contains(r"^\p{Lu}\S* (\S+ )*\p{Lu}\S*\p{Ll}"))
-    return sum(map(rules.is_full_name, capitalised)) >= 0.8 * len(some)
+    return sum(map(rules.is_full_name, capitalised)) >= _MOST * len(some)
 
 
 def _are_births(name: str, column: pl.Series, person: NDArray[np.uint32], time: Ints | None) -> bool:
@@ -182,7 +185,9 @@ def _are_births(name: str, column: pl.Series, person: NDArray[np.uint32], time: 
     days = table.select(pl.coalesce("dmy", "mdy")).to_series().drop_nulls().to_numpy()
     if not len(days):
         return False
-    return bool(np.ptp(days) > 10 * _YEAR if time is None else np.median(days) < time.min() - 10 * _YEAR)
+    if time is None:
+        return bool(np.ptp(days) > _LONGER_THAN_A_STUDY)
+    return bool(np.median(days) < time.min() - _LONGER_THAN_A_STUDY)
 
 
 def _encode_times(name: str, column: pl.Series, time: Ints | None) -> bool:
@@ -201,5 +206,5 @@ def _encode_times(name: str, column: pl.Series, time: Ints | None) -> bool:
     digits = text.str.extract(r"((?:19|20)\d{6})").str.to_date("%Y%m%d", strict=False).dt.epoch("s")
     readings = [numbers.to_numpy() / scale for scale in (1, 1e3, 1e6, 1e9)] + [digits.to_numpy()]
     # Times that count from zero, as day numbers do, lie near any small number.
-    seconds = np.where(time[rows] > 1e8 * dates.SECOND, time[rows] / dates.SECOND, np.nan)
-    return any(np.sum(np.abs(reading - seconds) < 2 * DAY) >= 0.8 * cells.count() for reading in readings)
+    seconds = np.where(time[rows] > dates.UNIX_SECONDS[0] * dates.SECOND, time[rows] / dates.SECOND, np.nan)
+    return any(np.sum(np.abs(reading - seconds) < 2 * DAY) >= _MOST * cells.count() for reading in readings)

@@ -13,7 +13,8 @@ from wearaudit.formats.storage import files
 _EMPTY = {"", "x", "na", "null", "none", "unknown", "notset", "notes"}
 # After another word these may be a file's name or a place in memory.
 _VAGUE = ("name", "address", "id")
-_CHANCE = 0.1  # of the ids
+_CHANCE = 0.1  # of the ids: well above the share of random ones that look like a name or a serial
+_LONGEST_LABEL = 4  # words, as in "participant date of birth"
 _LABELLED = re.compile(r"(?:^|[,;|#])\s*([^\W\d][\w .'-]{0,40}?)\s*[:=]\s*([^,;|]*)")
 _ABOUT = re.compile(r"\b(?:for|of) ((?:[A-Z][^\W\d_]+[ -]){1,2}[A-Z][^\W\d_]+)")
 
@@ -49,20 +50,32 @@ def in_titles(rows: Iterable[Sequence[str]], where: str, log: Log) -> None:
     """Search the rows above a table, where a label and its value share a cell or lie side by side."""
     for row in rows:
         cells = [cell.strip() for cell in row if cell.strip()]
-        for cell, after in zip(cells, [*cells[1:], ""], strict=False):
-            labelled = [(name, value.strip() or after) for name, value in _LABELLED.findall(cell)]
-            for name, value in labelled or [(cell, after)]:
-                # A label is repeated in reports, so it must be one of ours and no part of the title.
-                words = name.split()
-                tails = (" ".join(words[i:]) for i in range(max(len(words) - 4, 0), len(words)))
-                known = [t for t in tails if _is_label(t) and (len(words) == 1 or t.lower() not in _VAGUE)]
-                if known and (labelled or len(words) <= 3):
-                    in_field(min(known, key=lambda tail: abs(len(tail.split()) - 2)), value, where, log)
-            for kind, value in rules.in_text(cell):
-                if not any(_is_label(name) and value in given for name, given in labelled):
-                    log.finds.add(kind, finds.HEADER + "title", [value], [where])
-            named = [name for name in _ABOUT.findall(cell) if rules.is_full_name(name)]
-            log.finds.add("name", finds.HEADER + "title", named, [where])
+        for cell, following in zip(cells, [*cells[1:], ""], strict=False):
+            _in_title(cell, following, where, log)
+
+
+def _in_title(cell: str, following: str, where: str, log: Log) -> None:
+    labelled = [(name, value.strip() or following) for name, value in _LABELLED.findall(cell)]
+    is_bare_label = not labelled and len(cell.split()) < _LONGEST_LABEL
+    for name, value in [(cell, following)] if is_bare_label else labelled:
+        if label := _known_label(name):
+            in_field(label, value, where, log)
+    for kind, value in rules.in_text(cell):
+        if not any(_is_label(name) and value in given for name, given in labelled):
+            log.finds.add(kind, finds.HEADER + "title", [value], [where])
+    named = [name for name in _ABOUT.findall(cell) if rules.is_full_name(name)]
+    log.finds.add("name", finds.HEADER + "title", named, [where])
+
+
+def _known_label(text: str) -> str | None:
+    """The last words of the text, if they are a label of ours. Reports repeat it, so it must be no part of a title."""
+    words = text.split()
+    endings = [" ".join(words[i:]) for i in range(max(len(words) - _LONGEST_LABEL, 0), len(words))]
+    known = [ending for ending in endings if _is_label(ending)]
+    if len(words) > 1:
+        known = [ending for ending in known if ending.lower() not in _VAGUE]
+    # Most labels have two words, as "Serial Number" has.
+    return min(known, key=lambda ending: abs(len(ending.split()) - 2), default=None)
 
 
 def _is_label(text: str) -> bool:
@@ -86,8 +99,8 @@ def in_paths(paths: Iterable[Path], root: Path, log: Log) -> None:
             if below[:depth] not in seen:
                 seen.add(below[:depth])
                 bare = files.stem(name) if depth == len(below) else files.without_zip(name)
-                for kind, value in rules.in_text(bare):
-                    log.finds.add(kind, finds.PATH, [value], [str(root.joinpath(*below[1:depth]))])
+                if rules.in_text(bare):
+                    log.finds.search(bare, finds.PATH, [str(root.joinpath(*below[1:depth]))])
 
 
 def identifying(people: Collection[str], *, called_names: bool = False) -> list[tuple[IdentifierKind, str]]:

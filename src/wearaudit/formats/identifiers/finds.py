@@ -15,10 +15,12 @@ PERSON_ID, PATH, COLUMN_NAME, HEADER = "person id", "file or folder name", "colu
 TEXT = "text of a "
 MASK = "***"
 _WORD = re.compile(r"[^\W_]+")
-_LONGEST_RUN = 8
+_LONGEST_RUN = 8  # words of one identifier in a path; a long e-mail address has five or six
+# Letters and digits below which a value stands in paths by chance. A year has four digits.
+_SHORTEST_WORD, _SHORTEST_NUMBER = 3, 5
 # A short id counts only as it is spelled, and a number only after a word for a person. "p95" is a percentile.
 _SHORT_ID = re.compile(
-    rf"(?<![^\W_])(?:(?i:{names.PERSON_WORDS.replace(' ', '|')}|id)[ _#-]*(?P<number>\d+)"
+    rf"(?<![^\W_])(?:(?i:{names.ANY_PERSON}|id)[ _#-]*(?P<number>\d+)"
     r"|(?!p(?:05|10|25|50|75|90|95|99)(?![^\W_]))(?P<code>[^\W\d_]+[-_]?\d+|[A-Z][^\W\d_]{2}))(?![^\W_])"
 )
 # Longer lists are coordinates or codes of single records, which no path is named after.
@@ -32,6 +34,8 @@ def is_column(identifier: Identifier) -> bool:
 
 
 class Finds:
+    """What was found of each kind and in which field, and the words to mask for it."""
+
     def __init__(self) -> None:
         self._hashes: dict[tuple[IdentifierKind, str], list[pl.Series]] = defaultdict(list)
         self._where: dict[tuple[IdentifierKind, str], set[str]] = defaultdict(set)
@@ -52,6 +56,11 @@ class Finds:
         self.report(kind, field, cells, where)
         self.keep_secret(kind, cells)
 
+    def search(self, text: str, field: str, where: Iterable[str]) -> None:
+        """Add the addresses, phone numbers and serials in a text."""
+        for kind, value in rules.in_text(text):
+            self.add(kind, field, [value], where)
+
     def report(self, kind: IdentifierKind, field: str, cells: pl.Series, where: Iterable[str] = ()) -> None:
         """Count these values without masking them, as texts that only hold an identifier."""
         self._hashes[kind, field].append(cells.hash())
@@ -63,12 +72,18 @@ class Finds:
         if kind == "time code" or len(cells) > _MASKABLE:
             return
         self._secrets[kind].update(cells.to_list())
-        for value in cells if kind != "free text" else ():
-            words, key = names.words(value), names.key(value)
-            if len(key) >= (5 if key.isdigit() else 3):
-                (self._words if len(words) == 1 and key.isalpha() else self._keys).add(key)
+        if kind == "free text":
+            return
+        for value in cells:
             if kind == "name":
                 self._words.update(vocabulary.telling_words(value))
+            key = names.key(value)
+            if len(key) < (_SHORTEST_NUMBER if key.isdigit() else _SHORTEST_WORD):
+                continue
+            if key.isalpha() and len(names.words(value)) == 1:
+                self._words.add(key)
+            else:
+                self._keys.add(key)
 
     def hide_in_names(self, people: Iterable[str]) -> None:
         """Mask these ids in the names of columns."""

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -15,18 +16,19 @@ from wearaudit.formats import names
 from wearaudit.formats.identifiers import vocabulary
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry, members
+from wearaudit.formats.study_columns import all_frames
 
 _ID, _BIRTH = "a participant's id", "a birth date"
 _COMMON = 5  # people who share a category, so that it may be released
 _MOST_NAMES = 2_000  # Among more, nearly every word is someone's name.
 _NUMBER = r"^\s*[-+]?\d{0,6}([.,]\d*)?([eE][-+]?\d+)?\s*$|^\s*[-+]?\d+\.\d*[1-9]\d*\s*$"
 # Short ids count only in the person's column. In running text and among times, a date is the data's own.
-_Place = Literal["person", "cells", "text"]
+_TextKind = Literal["person", "cells", "text"]
 _ZIPS = (".zip", ".xlsx", ".docx")
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _Secrets:
     """`telling` are phrases by what they are, as `_spaced` gives them. `short` are the keys of the other ids."""
 
     telling: dict[str, list[str]]
@@ -43,7 +45,7 @@ def find_leaks(study: Study, folder: Path) -> list[str]:
     File names and all text are searched by whole token, in any letter case. Ids that are numbers, very short or
     ordinary words are looked for only in the person's column and in file names. No message repeats a value.
     """
-    wanted = _wanted(study)
+    wanted = _secrets(study)
     messages = []
     for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
         parts = path.relative_to(folder).parts
@@ -55,17 +57,13 @@ def find_leaks(study: Study, folder: Path) -> list[str]:
     return list(dict.fromkeys(messages))
 
 
-def _wanted(study: Study) -> _Wanted:
+def _secrets(study: Study) -> _Secrets:
     traits = [] if study.attributes is None else study.attributes["person"].to_list()
     ids = {*study.people, *traits, *(person for table in study.account.tables for person in table.people)}
-    telling = defaultdict(
-        set,
-        {
-            _ID: {
-                person for person in ids if vocabulary.is_telling(person) and not names.key(person).isdigit()
-            }
-        },
-    )
+    telling: dict[str, set[str]] = defaultdict(set)
+    telling[_ID] = {
+        person for person in ids if vocabulary.is_telling(person) and not names.key(person).isdigit()
+    }
     short = {names.key(person) for person in ids - telling[_ID]}
     for kind, values in study.account.secrets.items():
         what = _BIRTH if kind == "birth date" else f"a direct identifier ({kind})"
@@ -86,7 +84,7 @@ def _wanted(study: Study) -> _Wanted:
         harmless = pl.Series([allowed]).str.extract_many(spaced.to_list(), overlapping=True).explode()
         phrases[what] = spaced if what == _ID else spaced.filter(~spaced.is_in(harmless.implode()))
     parts = {part for table in study.account.tables for part in table.pattern.split("/")}
-    return _Wanted(
+    return _Secrets(
         {what: some.to_list() for what, some in phrases.items() if len(some)},
         pl.Series(sorted(short), dtype=pl.String),
         {"person", *(names.fold(c.header) for c in columns if c.role == "person")},
@@ -112,8 +110,7 @@ def _is_sought(kind: str, value: str) -> bool:
 
 
 def _common_categories(study: Study) -> Iterator[str]:
-    frames = [table.frame for table in study.tables]
-    for frame in frames if study.attributes is None else [*frames, study.attributes]:
+    for frame in all_frames(study):
         for column in frame.get_columns()[1:]:
             if column.dtype == pl.String:
                 pairs = pl.DataFrame({"person": frame["person"], "value": column}).drop_nulls().unique()
@@ -126,13 +123,14 @@ def _spaced(text: pl.Series) -> pl.Series:
     return " " + words.str.replace_all(" ?, ?", " , ").str.strip_chars() + " "
 
 
-def _search(cells: pl.Series, wanted: _Wanted, sought: _Place) -> list[str]:
+def _search(cells: pl.Series, wanted: _Secrets, sought: _TextKind) -> list[str]:
     """Which kinds of secret the cells hold."""
     cells = cells.drop_nulls()
     found = []
     if sought == "person":
         keys = cells.unique().str.strip_suffix(".0").str.to_lowercase().str.replace_all(r"[\W_]+", "")
-        found += [_ID] if keys.is_in(wanted.short.implode()).any() else []
+        if keys.is_in(wanted.short.implode()).any():
+            found.append(_ID)
     spaced = _spaced(cells.filter(~cells.str.contains(_NUMBER)).unique())
     if spaced.is_empty():
         return found
@@ -142,19 +140,20 @@ def _search(cells: pl.Series, wanted: _Wanted, sought: _Place) -> list[str]:
     return found
 
 
-def _in_name(name: str, wanted: _Wanted, *, is_file: bool) -> list[str]:
+def _in_name(name: str, wanted: _Secrets, *, is_file: bool) -> list[str]:
     found = _search(pl.Series([name]), wanted, "text")
     stem = files.stem(name) if is_file else name
     if files.stem(name) not in wanted.shared_names:
         words = re.findall(r"[^\W_]+", vocabulary.NUMBERED.sub(" ", stem).lower())
-        keys = {*words, *map(str.__add__, words, words[1:]), names.key(stem)}
+        keys = {*words, *map("".join, pairwise(words)), names.key(stem)}
         # A word such as "rose" is an id only where it is the whole name.
         keys = {key for key in keys if not vocabulary.is_ordinary(key) or key == names.key(stem)}
-        found += [_ID] if wanted.short.is_in(list(keys)).any() else []
+        if wanted.short.is_in(list(keys)).any():
+            found.append(_ID)
     return found
 
 
-def _texts(entry: FileEntry, wanted: _Wanted) -> Iterator[tuple[str, pl.Series, _Place]]:
+def _texts(entry: FileEntry, wanted: _Secrets) -> Iterator[tuple[str, pl.Series, _TextKind]]:
     """A file's text in pieces, each with where it lies and what is sought in it."""
     name = entry.path.name.lower()
     if name.endswith(_ZIPS):
@@ -171,10 +170,10 @@ def _texts(entry: FileEntry, wanted: _Wanted) -> Iterator[tuple[str, pl.Series, 
         )
         return
     yield "its header", pl.Series(frame.columns), "text"
-    own = [name for name in frame.columns if names.fold(name) in wanted.person_columns]
+    named_as_source = [name for name in frame.columns if names.fold(name) in wanted.person_columns]
     for number, column in enumerate(frame, 1):
         timed = names.is_time(column.name) or names.fold(column.name) in wanted.time_columns
-        if column.name in own or (not own and names.is_person(column.name)):
+        if column.name in named_as_source or (not named_as_source and names.is_person(column.name)):
             yield f"column {number}", column.cast(pl.String), "person"
         elif column.dtype.is_nested():
             yield f"column {number}", pl.Series(list(map(str, column.to_list()))), "cells"

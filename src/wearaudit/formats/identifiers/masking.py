@@ -11,6 +11,7 @@ from wearaudit.formats import names
 from wearaudit.formats.identifiers import finds
 from wearaudit.formats.notes import Log
 from wearaudit.formats.signals.track import Loader
+from wearaudit.formats.study_columns import attribute_names
 
 
 def mask_names(study: Study, log: Log) -> tuple[Study, dict[str, str]]:
@@ -20,29 +21,25 @@ def mask_names(study: Study, log: Log) -> tuple[Study, dict[str, str]]:
     """
     log.finds.hide_in_names(study.people)
     mask = log.finds.mask
-    columns = (
-        study.columns
-        + study.channels
-        + (study.attributes.columns[1:] if study.attributes is not None else [])
-    )
-    spoiled = [name for name in dict.fromkeys(columns) if log.finds.mask_name(name) != name]
-    if identifying := [name for name in spoiled if log.finds.mask_name(name, people=False) != name]:
+    columns = study.columns + study.channels + attribute_names(study)
+    revealing = [name for name in dict.fromkeys(columns) if log.finds.mask_name(name) != name]
+    if identifying := [name for name in revealing if log.finds.mask_name(name, people=False) != name]:
         log.finds.report("name", finds.COLUMN_NAME, pl.Series(identifying))
-    kept = [name for name in columns if name not in spoiled]
-    masked = names.measure_names([*kept, *map(log.finds.mask_name, spoiled)])[len(kept) :]
-    renamed = dict(zip(spoiled, masked, strict=True))
+    kept = [name for name in columns if name not in revealing]
+    masked = names.measure_names([*kept, *map(log.finds.mask_name, revealing)])[len(kept) :]
+    renamed = dict(zip(revealing, masked, strict=True))
     text = "Ids and identifiers in the names of columns are masked: {columns}."
     log.add("repaired", text, n=len(renamed), columns=renamed.values())
 
     def rename(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.rename(renamed, strict=False) if renamed else frame
 
-    def relabel(one: Recording) -> Recording:
-        one = replace(one, session=mask(one.session), source=mask(one.source))
-        if renamed.keys().isdisjoint(one.channels):
-            return one
-        channels = tuple(renamed.get(name, name) for name in one.channels)
-        return replace(one, channels=channels, load=partial(_load_renamed, one.load, renamed))
+    def relabel(recording: Recording) -> Recording:
+        recording = replace(recording, session=mask(recording.session), source=mask(recording.source))
+        if renamed.keys().isdisjoint(recording.channels):
+            return recording
+        channels = tuple(renamed.get(name, name) for name in recording.channels)
+        return replace(recording, channels=channels, load=partial(_load_renamed, recording.load, renamed))
 
     masked_study = replace(
         study,

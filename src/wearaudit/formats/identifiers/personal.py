@@ -20,10 +20,13 @@ _USUAL_VALUES = 3  # as for a phone, a watch and a misspelling
 _NEARLY_ALL = 0.9  # of a person's rows
 _SELDOM_SHARED = 0.7  # of the people hold a value of their own
 _GLANCE = 20_000  # rows that show whether a column changes from row to row
-_SMALL, _LONG = 1_000, 10_000
+# Few traits have four digits, and hardly any five.
+_FOUR_DIGITS, _FIVE_DIGITS = 1_000, 10_000
 # Under so many people, small numbers such as a blood value are often all different by chance.
 _MANY_PEOPLE = 20
 _HOME_RANGE = 0.05  # degrees, about 5 km: how far a person's usual position is from their middle one
+# Degrees. Smaller numbers are more often ratios or scores than places on the equator, above all if they never move.
+_LEAST_LATITUDE, _LEAST_FIXED_LATITUDE = 2, 10
 _REGION = 0.5  # degrees: the interquartile range of the homes in one region
 
 
@@ -130,11 +133,11 @@ def _is_code(pairs: pl.DataFrame, name: str, *, dated: bool) -> bool:
     alone = (usual["holders"] == 1).sum() / usual.height
     values = usual["value"].to_numpy()
     size = np.median(np.abs(values))
-    if quantities.is_called_code(name) or size >= _LONG:
+    if quantities.is_called_code(name) or size >= _FIVE_DIGITS:
         return alone >= _SELDOM_SHARED
     if dated and 2 * (usual["rows"] > 1).sum() < usual.height:
         return False  # It was measured once, so nothing shows that it stays.
-    if size >= _SMALL:
+    if size >= _FOUR_DIGITS:
         return alone >= _SELDOM_SHARED
     numbers_people = np.ptp(values) < 1.5 * len(values)
     return alone >= _NEARLY_ALL and (numbers_people or (alone == 1 and usual.height >= _MANY_PEOPLE))
@@ -156,6 +159,7 @@ def _coordinates(frame: pl.DataFrame, columns: list[str]) -> list[str]:
         regional = len(home) >= _FEWEST_PEOPLE and apart < _REGION
         if roams < min(_HOME_RANGE, apart) and (roams > 0 or regional):
             near_home.append(name)
-            if (2 if roams else 10) < np.median(np.abs(home)) and np.abs(home).max() <= 90:
+            least = _LEAST_LATITUDE if roams else _LEAST_FIXED_LATITUDE
+            if np.median(np.abs(home)) > least and np.abs(home).max() <= 90:
                 latitudes.append(name)
     return near_home if latitudes and len(near_home) > 1 else []

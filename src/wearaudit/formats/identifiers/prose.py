@@ -14,11 +14,10 @@ from wearaudit.formats.storage.entries import FileEntry, members
 
 _LARGEST = 16 * 2**20  # bytes
 _TOO_SHORT = 4  # bytes, to say anything
-_LONGEST_LINE = 2_000
-_PERSON = rf"(?:{names.PERSON_WORDS.replace(' ', '|')}|wearer|id)s?"
-_ABOUT_PEOPLE = re.compile(
-    rf"\b(?:{names.PERSON_WORDS.replace(' ', '|')}|wearer|emergency)s?\b", re.IGNORECASE
-)
+_LONGEST_LINE = 2_000  # characters, which bounds the time that a pattern can take
+_LONGEST_LABEL = 3  # words; more make a sentence
+_PERSON = rf"(?:{names.ANY_PERSON}|wearer|id)s?"
+_ABOUT_PEOPLE = re.compile(rf"\b(?:{names.ANY_PERSON}|wearer|emergency)s?\b", re.IGNORECASE)
 _STAFF = re.compile(
     r"author|correspond|maintain|investigator|\bp\.?i\b|steward|curator|coordinator|manager|researcher|\bteam\b"
     r"|question|quer(y|ies)|[ei]nquir|copyright|©|licen[cs]e|support|information|created by|written by|cite|ethics",
@@ -37,8 +36,8 @@ _LAYOUT = re.compile(
 _TOKEN = re.compile(rf"(?i:\b{_PERSON}[ _#:]*(?P<number>\d+)\b)|(?P<word>[^\W_]+(?:[-_/][^\W_]+)*)")
 _NAME = r"[A-ZÀ-Þ][^\W\d_]+(?:[ '-][A-ZÀ-Þ][^\W\d_]+){1,2}"
 _NAME_IN_CELL = re.compile(rf"(?:^|[\d\t,;:|=(-]\s*)({_NAME})(?=\s*(?:$|[\t,;:|=()<+\d-]|\S+@))")
-_ROLL = re.compile(rf"\W*(\d+)[\s,;:|=-]+({_NAME})")
-_SHORTEST_ROLL = 8  # lines: more than a rating scale has
+_NUMBERED_NAME = re.compile(rf"\W*(\d+)[\s,;:|=-]+({_NAME})")
+_SHORTEST_LIST = 8  # lines: more than a rating scale has
 _NUMBERS = re.compile(r"(?:^|[,;\t|])\s*\"?[-+]?\d[\d.:/ T-]*\"?\s*(?=$|[,;\t|])")
 
 
@@ -104,13 +103,13 @@ def _lines(entry: FileEntry) -> list[str] | None:
 
 
 def _about_people(lines: list[str], ids: dict[str, str]) -> list[bool]:
-    """Which lines say something of one of the people, also as a roll that gives a name after each number."""
-    numbers = [_ROLL.match(line) for line in lines]
+    """Which lines say something of one of the people, also as a list that gives a name after each number."""
+    numbers = [_NUMBERED_NAME.match(line) for line in lines]
     listed = [bool(found and found[1] in ids and _is_name(found[2])) for found in numbers]
     # Small numbers before capitalised words may as well be the answers to a question.
     large = any(found and len(found[1]) > 2 for found, one in zip(numbers, listed, strict=True) if one)
-    is_roll = large or sum(listed) >= max(_SHORTEST_ROLL, len(ids) / 2)
-    return [(is_roll and one) or _mentions(line, ids) for line, one in zip(lines, listed, strict=True)]
+    is_list = large or sum(listed) >= max(_SHORTEST_LIST, len(ids) / 2)
+    return [(is_list and one) or _mentions(line, ids) for line, one in zip(lines, listed, strict=True)]
 
 
 def _mentions(line: str, ids: dict[str, str]) -> bool:
@@ -151,22 +150,25 @@ def _report(
         for kind, value in found:
             log.finds.add(kind, field, [value], [where])
             reported = True
-        if (
-            not found
-            and line.strip()
-            and (line.lstrip().startswith("#") or line.rstrip().endswith(":") or len(line.split()) < 4)
-        ):
-            heading = line if re.search(r"\w", line) else heading
+        if not found and _is_heading(line):
+            heading = line
     return reported
+
+
+def _is_heading(line: str) -> bool:
+    is_marked = line.lstrip().startswith("#") or line.rstrip().endswith(":")
+    return bool(re.search(r"\w", line)) and (is_marked or len(line.split()) <= _LONGEST_LABEL)
 
 
 def _lists_people(heading: str, line: str) -> bool:
     """Whether the line is labelled as about participants, or stands under such a heading, and not as about staff."""
     label, colon, _ = line.partition(":")
-    own = label if colon and len(label.split()) < 4 else ""
+    short_label = label if colon and len(label.split()) <= _LONGEST_LABEL else ""
     if _STAFF.search(line):
         return False
-    return bool(_ABOUT_PEOPLE.search(own) or (len(heading.split()) < 5 and _ABOUT_PEOPLE.search(heading)))
+    return bool(
+        _ABOUT_PEOPLE.search(short_label) or (len(heading.split()) < 5 and _ABOUT_PEOPLE.search(heading))
+    )
 
 
 def _is_name(text: str) -> bool:

@@ -38,9 +38,7 @@ FORMS: dict[IdentifierKind, str] = {
 _COMPILED = {kind: re.compile(form) for kind, form in FORMS.items()}
 _SHORTEST_FORM = len("a@b.cd")
 
-_WHOSE = (
-    f"(?:{names.PERSON_WORDS.replace(' ', '|')}|owner|wearer|contact|emergencycontact|parent|guardian)?s?"
-)
+_WHOSE = f"(?:{names.ANY_PERSON}|owner|wearer|contact|emergencycontact|parent|guardian)?s?"
 _NUMBER = "(?:number|no|nr|num)"
 _NAMES: dict[IdentifierKind, str] = {
     "e-mail address": r".*emails?(?:address)?\d?|mail|correo|courriel",

@@ -13,7 +13,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import SheetSource
 
 _ROUNDED = re.compile(r"\d(\.\d+)?[eE]\+\d+")
-_PREFIX = re.compile(rf"^({names.PERSON_WORDS.replace(' ', '|')}|sub|pt|p|s)?(id)?0*(?=\d+$)")
+_PREFIX = re.compile(rf"^({names.ANY_PERSON}|sub|pt|p|s)?(id)?0*(?=\d+$)")
 
 
 def clean_id(label: str, source: SheetSource) -> str:
@@ -35,10 +35,8 @@ def loose(label: str) -> str:
 
 def one_spelling(labels: Collection[str], are_two: Callable[[str, str], bool], log: Log) -> dict[str, str]:
     """The longest spelling for ids that are `loose`ly alike, unless the data show that some `are_two` people."""
-    groups, spelling = defaultdict(list), {}
-    for label in sorted(labels):
-        groups[loose(label)].append(label)
-    for group in groups.values():
+    spelling = {}
+    for group in _by_key(labels, loose).values():
         if len(group) > 1 and not any(are_two(a, b) for a, b in combinations(group, 2)):
             spelling.update(dict.fromkeys(group, max(group, key=len)))
             text = "{n} id(s) written with different letter case, punctuation or zeros counted as one person each."
@@ -56,8 +54,14 @@ def links(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
 
 def one_to_one(ours: Collection[str], theirs: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
     """The pairs of ids that are alone on their sides with one `key`."""
-    left, right = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-    for side, labels in ((left, ours), (right, theirs if ours else ())):
-        for label in labels:
-            side[key(label)].append(label)
+    if not ours:
+        return {}
+    left, right = _by_key(ours, key), _by_key(theirs, key)
     return {some[0]: right[k][0] for k, some in left.items() if len(some) == len(right[k]) == 1}
+
+
+def _by_key(labels: Collection[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for label in sorted(labels):
+        groups[key(label)].append(label)
+    return groups

@@ -12,17 +12,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.study import DAY
 from wearaudit.formats.persons import layout_words
 from wearaudit.formats.persons.ids import loose
 from wearaudit.formats.persons.layout_words import CODE, DIGIT, PLAIN, SHORT, STATED, Names, PathWord, Slot
 from wearaudit.formats.persons.person_pattern import suggest_pattern
 from wearaudit.formats.storage import files
 
-Words = dict[Names, list[PathWord]]
-Reading = dict[Names, PathWord]  # the word that names each path's person
+CandidateWords = dict[Names, list[PathWord]]
+PersonWords = dict[Names, PathWord]  # the word that names each path's person
 
 _MANY = 3  # a study has at least this many times more people than groups or kinds of session
 _YEAR = 31_556_952  # seconds
+_NUMBERED_NAME = re.compile(r"(?!20\d\d$).*\d")  # has a digit, and is no year
 _SUFFIXED = re.compile(r"(?<=\d)[a-z]$|[-_ ][a-z]$", re.IGNORECASE)
 
 
@@ -40,7 +42,7 @@ class DataPath:
     ignored: frozenset[str] = frozenset()
 
 
-def find_people(places: Sequence[DataPath], root: Path, *, tables: bool = False) -> Reading:
+def find_people(places: Sequence[DataPath], root: Path, *, tables: bool = False) -> PersonWords:
     """The person of each path that names one. Unlike recordings, `tables` are seldom named after a moment."""
     words = _candidates(places)
     names = {place.path: layout_words.undated(place.path, place.ignored) for place in places}
@@ -49,16 +51,15 @@ def find_people(places: Sequence[DataPath], root: Path, *, tables: bool = False)
         # "control_1", "T3" or "1503960366" is an id after all if the path has no other.
         if (concurrent or tables) and not words[path]:
             whole = [PathWord(name, level, 1, STATED) for level, name in enumerate(undated)]
-            words[path] = [
-                w for w in whole if re.search(r"\d", w.text) and not re.fullmatch(r"20\d\d", w.text)
-            ][:1]
+            words[path] = [word for word in whole if _NUMBERED_NAME.match(word.text)][:1]
     words = {path: some for path, some in words.items() if some}
     chosen = _by_form(words)
     grouped = any(layout_words.groups(path[word.level : word.level + 1]) for path, word in chosen.items())
     if len(chosen) < len(words) or (grouped and _clash(places, _ids(chosen), names.__getitem__)):
         chosen = _by_times(places, words, names, concurrent=concurrent) or chosen
-    for path in sorted(words.keys() - chosen.keys())[:1]:
-        raise _two_ways(root, path, sorted(words[path], key=lambda word: -word.rank)[:2])
+    if undecided := words.keys() - chosen.keys():
+        path = min(undecided)
+        raise _which_word(root, path, sorted(words[path], key=lambda word: -word.rank)[:2])
     if chosen and not concurrent:
         _check_root(chosen, root)
     if tables:
@@ -68,18 +69,18 @@ def find_people(places: Sequence[DataPath], root: Path, *, tables: bool = False)
     return chosen
 
 
-def _ids(reading: Reading) -> dict[Names, str]:
+def _ids(reading: PersonWords) -> dict[Names, str]:
     return {path: loose(word.text) for path, word in reading.items()}
 
 
-def _candidates(places: Sequence[DataPath]) -> Words:
+def _candidates(places: Sequence[DataPath]) -> CandidateWords:
     """Each path's words, less the plain ones that all paths have and the numbers that are its data's year."""
     words = {place.path: layout_words.words(place.path, place.ignored) for place in places}
     plain = [{word.text for word in some if word.rank == PLAIN} for some in words.values()]
     everywhere = set.intersection(*plain) if plain else set()
     not_years = set()
     for place in places:
-        first, last = (1970 + int(second // _YEAR) for second in (place.first - 86_400, place.last + 86_400))
+        first, last = (1970 + int(second // _YEAR) for second in (place.first - DAY, place.last + DAY))
         years = {str(year) for year in range(first, min(last, first + 99) + 1)}
         not_years |= {word.slot for word in words[place.path] if word.text not in years}
     for path, some in words.items():
@@ -94,8 +95,9 @@ def _clash(
     """Two paths of one `person` and different `source`s that hold one thing for half of the longer's time."""
     series = defaultdict(list)
     for place in places:
-        for measure in place.holds if place.path in person else ():
-            series[person[place.path], measure].append(place)
+        if place.path in person:
+            for measure in place.holds:
+                series[person[place.path], measure].append(place)
     for key in sorted(series):
         for a, b in pairwise(sorted(series[key], key=lambda place: (place.first, place.last, place.path))):
             shared, longer = min(a.last, b.last) - b.first, max(a.last - a.first, b.last - b.first)
@@ -104,36 +106,38 @@ def _clash(
     return None
 
 
-def _by_form(words: Words) -> Reading:
+def _by_form(words: CandidateWords) -> PersonWords:
     """In each path where there is one, the word that is more like an id than each of the others."""
-    fillers: dict[Slot, set[str]] = defaultdict(set)
+    spellings: dict[Slot, set[str]] = defaultdict(set)
     pairs: dict[tuple[Slot, Slot], set[tuple[str, str]]] = defaultdict(set)
     ranks: dict[Slot, list[int]] = defaultdict(list)
     for some in words.values():
         for word in some:
-            fillers[word.slot].add(loose(word.text))
+            spellings[word.slot].add(loose(word.text))
             ranks[word.slot].append(word.rank)
             for other in some:
                 pairs[word.slot, other.slot].add((loose(word.text), loose(other.text)))
     rank = {slot: sorted(found)[len(found) // 2] for slot, found in ranks.items()}
     nested = {slots: len(found) == len({a for a, _ in found}) for slots, found in pairs.items()}
-    digits = {slot: all(text.isdigit() for text in found) for slot, found in fillers.items()}
+    digits = {slot: all(text.isdigit() for text in found) for slot, found in spellings.items()}
 
     def beats(a: Slot, b: Slot) -> bool:
-        ours, theirs = len(fillers[a]), len(fillers[b])
+        """Whether the words in one slot are more like ids than those in another. Slots sort as paths are read."""
+        count_a, count_b = len(spellings[a]), len(spellings[b])
         if rank[a] == PLAIN or rank[a] < rank[b]:
             return False
         if rank[a] == STATED > rank[b]:
             return True
         if rank[b] != PLAIN:
-            clear = rank[a] == CODE and rank[b] == DIGIT and a < b
-            return clear or theirs == 1 < ours or (rank[a] > rank[b] and ours >= theirs)
+            code_then_digit = rank[a] == CODE and rank[b] == DIGIT and a < b
+            only_a_varies = count_a > 1 and count_b == 1
+            return code_then_digit or only_a_varies or (rank[a] > rank[b] and count_a >= count_b)
         if rank[a] == CODE:
-            return ours > 1 and (a[0] <= b[0] or ours >= theirs)
+            return count_a > 1 and (a[0] <= b[0] or count_a >= count_b)
         if a < b:
-            return ours >= _MANY * theirs or (rank[a] == SHORT and ours > theirs)
+            return count_a >= _MANY * count_b or (rank[a] == SHORT and count_a > count_b)
         # Bare numbers after words may as well count the sessions of people with names, or each site's people.
-        return ours >= _MANY * theirs and (nested[a, b] or not digits[a])
+        return count_a >= _MANY * count_b and (nested[a, b] or not digits[a])
 
     numbered = {path: some for path, some in words.items() if any(word.rank for word in some)}
     chosen = {}
@@ -151,12 +155,12 @@ def _by_form(words: Words) -> Reading:
 
 
 def _by_times(
-    places: Sequence[DataPath], words: Words, names: dict[Names, Names], *, concurrent: bool
-) -> Reading | None:
+    places: Sequence[DataPath], words: CandidateWords, names: dict[Names, Names], *, concurrent: bool
+) -> PersonWords | None:
     """The only reading, if there is one, under which different tables share people and nobody has two of a kind."""
     slots = set.intersection(*({word.slot for word in some} for some in words.values()))
 
-    def is_sound(reading: Reading) -> bool:
+    def is_sound(reading: PersonWords) -> bool:
         ids = _ids(reading)
         kinds = {(ids[place.path], place.holds) for place in places if place.path in ids}
         shared = len({holds for _, holds in kinds}) == 1 or len(kinds) > len(set(ids.values()))
@@ -178,7 +182,7 @@ def _by_times(
     return None if joins and (counted or not concurrent) else best
 
 
-def _two_ways(root: Path, path: Names, rivals: Sequence[PathWord]) -> InputError:
+def _which_word(root: Path, path: Names, rivals: Sequence[PathWord]) -> InputError:
     rivals = sorted(rivals, key=lambda word: word.slot)
     readings = [[word] for word in rivals] + ([rivals] if len(rivals) > 1 else [])
     options = " or ".join(f"--person '{suggest_pattern(path, reading)}'" for reading in readings)
@@ -188,7 +192,7 @@ def _two_ways(root: Path, path: Names, rivals: Sequence[PathWord]) -> InputError
     )
 
 
-def _check_root(chosen: Reading, root: Path) -> None:
+def _check_root(chosen: PersonWords, root: Path) -> None:
     """Ask if the given folder's own name is more like an id than those in it."""
     path, word = max(chosen.items(), key=lambda item: item[1].rank)
     above = layout_words.words((files.without_zip(root.name),))
@@ -199,7 +203,7 @@ def _check_root(chosen: Reading, root: Path) -> None:
         )
 
 
-def _check_serials(places: Sequence[DataPath], chosen: Reading, root: Path) -> None:
+def _check_serials(places: Sequence[DataPath], chosen: PersonWords, root: Path) -> None:
     """Ask about "xkqz_48213_steps" and "xkqz_90417_mood", whose numbers may count files and not people."""
     ids = _ids(chosen)
     paths_of_id = Counter(ids.values())
@@ -212,12 +216,13 @@ def _check_serials(places: Sequence[DataPath], chosen: Reading, root: Path) -> N
         is_rare = 1 < len({place.path for place in some}) <= len(chosen) / _MANY
         if is_rare and not _clash(some, {place.path: other for place in some}, ids.__getitem__):
             word = chosen[some[0].path]
-            raise _two_ways(root, some[0].path, [word, PathWord(other, word.level, 0, PLAIN)])
+            raise _which_word(root, some[0].path, [word, PathWord(other, word.level, 0, PLAIN)])
 
 
-def _check_suffixes(places: Sequence[DataPath], chosen: Reading, root: Path) -> None:
+def _check_suffixes(places: Sequence[DataPath], chosen: PersonWords, root: Path) -> None:
     """Ask about "S11a" and "S11b", unless they were recorded at once or all ids are built on that one word."""
-    ids, stems = _ids(chosen), defaultdict[str, dict[str, Names]](dict)
+    ids = _ids(chosen)
+    stems: dict[str, dict[str, Names]] = defaultdict(dict)
     stem = {path: loose(_SUFFIXED.sub("", word.text)) for path, word in chosen.items()}
     for path in sorted(chosen):
         stems[stem[path]][ids[path]] = path
@@ -232,13 +237,14 @@ def _check_suffixes(places: Sequence[DataPath], chosen: Reading, root: Path) -> 
 
 
 def _check_namesakes(
-    places: Sequence[DataPath], chosen: Reading, names: dict[Names, Names], root: Path
+    places: Sequence[DataPath], chosen: PersonWords, names: dict[Names, Names], root: Path
 ) -> None:
     """Ask about one id in two groups, or in two folders that were recorded at the same time."""
     home = {path: path[: word.level + 1] for path, word in chosen.items()}
     written = {path: word.text for path, word in chosen.items()}
     pair = _clash(places, written, lambda path: names[path][: len(home[path])])
-    cause, first_of = "were recorded at the same time", dict[str, Names]()
+    cause = "were recorded at the same time"
+    first_of: dict[str, Names] = {}
     for path in sorted(chosen):
         first = first_of.setdefault(loose(written[path]), path)
         if layout_words.groups(home[first]) != layout_words.groups(home[path]):

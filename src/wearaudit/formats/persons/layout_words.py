@@ -50,7 +50,7 @@ _OCCASION = re.compile(
     ),
     re.IGNORECASE,
 )
-_PERSON = rf"(?:{names.PERSON_WORDS.replace(' ', '|')}|sub|pt|pp|p|id)(?:[-_ ]?id)?[-_ ]?\d+"
+_PERSON = rf"(?:{names.ANY_PERSON}|sub|pt|pp|p|id)(?:[-_ ]?id)?[-_ ]?\d+"
 _NUMBERED = re.compile(_WORD.format(rf"(?P<person>{_PERSON})|[^\W_]*\d[^\W_]*"), re.IGNORECASE)
 _GROUP = re.compile(
     _WORD.format(
@@ -61,7 +61,7 @@ _GROUP = re.compile(
 )
 _LETTER = re.compile(r"(?<=\0)[-_ ][a-zA-Z]$")
 
-# How much a word looks like a person's id: "ann", "3", "S3" or "03", "S03", "participant3".
+# Ranks: how much a word looks like a person's id: "ann", "3", "S3" or "03", "S03", "participant3".
 PLAIN, DIGIT, SHORT, CODE, STATED = range(5)
 
 
@@ -95,8 +95,7 @@ def words(path: Names, ignored: Collection[str] = ()) -> list[PathWord]:
             return [PathWord(address[0], level, 1, STATED)]
         name = _without(_blank(name, _STAMP, _PERIOD, _OCCASION, _GROUP, _FILLER), ignored)
         for nth, match in enumerate(_NUMBERED.finditer(name)):
-            digits = sum(map(str.isdigit, match[0]))
-            rank = STATED if match["person"] else DIGIT + (digits > 1) + (digits < len(match[0]))
+            rank = STATED if match["person"] else _rank(match[0])
             found.append(PathWord(match[0], level, 2 * nth + 1, rank))
         for nth, between in enumerate(_LETTER.sub("", _NUMBERED.sub("\0", name)).split("\0")):
             if any(map(str.isalpha, plain := channels.without_channels(between))):
@@ -129,6 +128,13 @@ def occasion(name: str, person: str) -> str:
     """What a name says beside the person. Times and device ids go too, since reports name sessions."""
     name = re.sub(_WORD.format(rf"{re.escape(person)}(?:[-_ ][a-z]$)?"), "", name, flags=re.IGNORECASE)
     return channels.without_channels(_blank(name, _STAMP, DEVICE, _FILLER))
+
+
+def _rank(word: str) -> int:
+    if len(word) == 1:
+        return DIGIT
+    has_several_digits = sum(map(str.isdigit, word)) > 1
+    return CODE if has_several_digits and not word.isdigit() else SHORT
 
 
 def _without(name: str, ignored: Collection[str]) -> str:

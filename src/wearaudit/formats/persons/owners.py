@@ -37,7 +37,7 @@ def name_owners(
     ids = defaultdict(set)
     for track in tracks:
         ids[track.files].add(track.person)
-    stated = {own for own, found in ids.items() if any(found) and (not pattern or len(found) > 1)}
+    stated = {paths for paths, found in ids.items() if any(found) and (not pattern or len(found) > 1)}
     named = with_sessions([track for track in tracks if track.files in stated], root)
     if rest := [track for track in tracks if track.files not in stated]:
         named += _by_pattern(rest, pattern, root, log) if pattern else _by_layout(rest, root, log)
@@ -72,7 +72,8 @@ def _people_at(places: Sequence[layout.DataPath], root: Path) -> dict[Names, str
             "(each name is a person) or '*_{person}' (each device is)."
         )
     below = [word.text for word in sorted(layout_words.words(paths[0]), key=lambda word: -word.rank)]
-    return dict.fromkeys(paths, [*below, *numbered[::-1], files.without_zip(root.name) or "1"][0])
+    likeliest, *_ = *below, *reversed(numbered), files.without_zip(root.name) or "1"
+    return dict.fromkeys(paths, likeliest)
 
 
 def name_exports(sheets: list[Sheet], root: Path) -> list[Sheet]:
@@ -152,13 +153,15 @@ def _join_parts(tracks: list[SignalTrack], log: Log) -> list[SignalTrack]:
         part = layout_words.PART.fullmatch(track.person)
         wholes[part["whole"] if part else track.person].append(track)
     joined = []
-    for whole, own in wholes.items():
-        parts = {track.person for track in own}
-        if len(parts) > 1 and not any(a.person != b.person and a.clashes(b) for a, b in combinations(own, 2)):
+    for whole, of_whole in wholes.items():
+        parts = {track.person for track in of_whole}
+        if len(parts) > 1 and not any(
+            a.person != b.person and a.clashes(b) for a, b in combinations(of_whole, 2)
+        ):
             joins = [f"{part}: {whole}" for part in parts - {whole}]
             log.add("chosen", _PARTS, n=len(joins), where=joins)
-            own = [replace(track, person=whole) for track in own]
-        joined += own
+            of_whole = [replace(track, person=whole) for track in of_whole]
+        joined += of_whole
     return joined
 
 

@@ -31,14 +31,22 @@ def name_people(parts: list[Part], root: Path | None, log: Log, others: Collecti
     ]
     known = {label for part in parts for label in part.ids} or set(others)
     parts = _from_paths(parts, root, known, log)
-    rows = cache(lambda: [(part, _rows_by_id(part)) for part in parts])
-    labels = {label for part in parts for label in part.ids}
-    parts = _renamed(parts, one_spelling(labels, lambda a, b: any(_are_two(*r, a, b) for r in rows()), log))
+    parts = _renamed(parts, _spellings(parts, log))
     parts = _renamed(parts, _across_tables(parts, log))
     ids = tuple(sorted(set().union(*map(_people, parts))))
     place = {label: i for i, label in enumerate(ids)}
     numbers = [np.array([place.get(label, 0) for label in part.ids], np.uint32) for part in parts]
     return [replace(part, ids=ids, person=new[part.person]) for part, new in zip(parts, numbers, strict=True)]
+
+
+def _spellings(parts: list[Part], log: Log) -> dict[str, str]:
+    """One spelling for the ids that look alike, unless the rows show them to be two people."""
+    rows = cache(lambda: [_rows_by_id(part) for part in parts])  # Most studies never need these.
+
+    def are_two(a: str, b: str) -> bool:
+        return any(_are_two(part, by_id, a, b) for part, by_id in zip(parts, rows(), strict=True))
+
+    return one_spelling({label for part in parts for label in part.ids}, are_two, log)
 
 
 def _people(part: Part) -> set[str]:

@@ -16,6 +16,8 @@ from wearaudit.formats.tables.dates import on_grid
 
 # These may as well number the rows or name the study.
 _WEAK = ("id", "recordid", "studyid", "identifier", "name", "fullname")
+# Shares of the rows that are distinct. Both leave room for a few records that were entered twice.
+_HARDLY_REPEATED, _TOLD_APART = 0.9, 0.95
 _NOT_PEOPLE = re.compile("question|item|variable|measure|metric|type|source|hour|minute|session")
 
 
@@ -55,68 +57,78 @@ def find_person(
     stack: Stack, time: Ints, skip: tuple[int, ...], wanted: str | None, *, alone: bool
 ) -> int | None:
     """The person's column, or None if the path has to say. `alone`: the study has no other table."""
-    if stack.sources[0].place is not None and stack.sources[0].person is not None:
+    source = stack.sources[0]
+    if source.place is not None and source.person is not None:
         return None
-    header, columns = stack.header, stack.columns
-    places = [i for i in range(len(header)) if i not in skip and columns[i].count()]
-    if (given := given_column(header, wanted)) is not None:
+    if (given := given_column(stack.header, wanted)) is not None:
         return given
-    named = [i for i in places if names.is_person(header[i])]
-    named.sort(
-        key=lambda i: (names.key(header[i]) in _WEAK, "name" in names.key(header[i]), names.key(header[i]))
-    )
-    # An address says whose a row is only where nothing else does.
-    named = named or [
-        i
-        for i in places
-        if names.is_email(header[i]) and _distinct(stack.origin, columns[i]) > len(stack.sources)
-    ]
-    # In a file for each day, ids do not repeat either.
-    one_time_each = 1 < len(stack.sources) == _distinct(stack.origin, time)
-    counters = [
-        i for i in named if not one_time_each and names.key(header[i]) in _WEAK and _numbers_rows(stack, i)
-    ]
-    named = [i for i in named if i not in counters]
-    if len(stack.sources) > 1:
-        named = [i for i in named if names.key(header[i]) != "studyid" or columns[i].n_unique() > 1]
-    if stack.sources[0].person is not None:
-        several = [i for i in named if _distinct(stack.origin, columns[i]) > len(stack.sources)]
-        return next(iter(several), None)
-    if len(named) > 1:
-        # Names are misspelt, shared and left blank, so an id beside them counts for more.
-        named = [
-            i for i in named if "name" not in names.key(header[i]) and columns[i].n_unique() > 1
-        ] or named
-        named = [i for i in named if columns[i].n_unique() > 1] or named[:1]
-        first = columns[named[0]]
-        if any(not _distinct(first, columns[i]) == first.n_unique() == columns[i].n_unique() for i in named):
-            raise _ambiguous(stack, named)
+    places = [i for i, column in enumerate(stack.columns) if i not in skip and column.count()]
+    named, counters = _named_like_people(stack, time, places)
+    if source.person is not None:
+        return next((i for i in named if _varies_within_files(stack, i)), None)
     if named:
-        return named[0]
+        return _one_of(stack, named)
+    return _by_repeated_times(stack, time, places, counters, alone=alone)
 
+
+def _named_like_people(stack: Stack, time: Ints, places: list[int]) -> tuple[list[int], list[int]]:
+    """The columns whose names may be the person's, likeliest first; and apart, those that only number the rows."""
+    keys = list(map(names.key, stack.header))
+    named = [i for i in places if names.is_person(stack.header[i])]
+    named.sort(key=lambda i: (keys[i] in _WEAK, "name" in keys[i], keys[i]))
+    if not named:  # An address says whose a row is only where nothing else does.
+        named = [i for i in places if names.is_email(stack.header[i]) and _varies_within_files(stack, i)]
+    counters = [i for i in named if keys[i] in _WEAK and _numbers_rows(stack, i)]
+    if len(stack.sources) > 1:
+        if counters and _distinct(stack.origin, time) == len(stack.sources):
+            counters = []  # In a file for each day, ids do not repeat either.
+        named = [i for i in named if keys[i] != "studyid" or stack.columns[i].n_unique() > 1]
+    return [i for i in named if i not in counters], counters
+
+
+def _one_of(stack: Stack, named: list[int]) -> int:
+    """The first of the columns, provided that those which vary all part the rows alike."""
+    varied = [i for i in named if len(named) > 1 and stack.columns[i].n_unique() > 1]
+    # Names are misspelt, shared and left blank, so an id beside them counts for more.
+    ids = [i for i in varied if "name" not in names.key(stack.header[i])]
+    first, *others = ids or varied or named[:1]
+    for other in others:
+        a, b = stack.columns[first], stack.columns[other]
+        if not _distinct(a, b) == a.n_unique() == b.n_unique():
+            raise _ambiguous(stack, [first, *others])
+    return first
+
+
+def _by_repeated_times(
+    stack: Stack, time: Ints, places: list[int], counters: list[int], *, alone: bool
+) -> int | None:
+    """Where a file's times repeat, some column tells their rows apart, and it may be the person's."""
+    header, columns = stack.header, stack.columns
     if not counters and np.all((time[1:] > time[:-1]) | (stack.origin[1:] != stack.origin[:-1])):
         return None
     moments = _distinct(stack.origin, time)
-    if moments > 0.9 * len(time):
+    if moments > _HARDLY_REPEATED * len(time):
         return counters[0] if counters and alone else None
-    # Times repeat, so something else tells the rows apart.
     keys = [
         i
         for i in places
         if not names.canonical(header[i])
         and not _NOT_PEOPLE.search(names.key(header[i]))
         and 1 < columns[i].n_unique() <= len(time) / 2
-        and _distinct(stack.origin, time, columns[i]) > max(moments, 0.95 * len(time))
+        and _distinct(stack.origin, time, columns[i]) > max(moments, _TOLD_APART * len(time))
     ]
     labels = [i for i in keys if columns[i].cast(pl.Float64, strict=False).count() < columns[i].count()]
     if alone and len(labels) == 1 and not counters and "value" not in map(names.key, header):
         return labels[0]
     if counters and not keys:
         return counters[0]
-    to_the_second = not on_grid(time, MINUTE)
-    if keys and (alone or not to_the_second):
+    if keys and (alone or on_grid(time, MINUTE)):
         raise _ambiguous(stack, counters + keys)
     return None
+
+
+def _varies_within_files(stack: Stack, place: int) -> bool:
+    return _distinct(stack.origin, stack.columns[place]) > len(stack.sources)
 
 
 def lists_people(stack: Stack) -> bool:

@@ -17,10 +17,9 @@ def compile_pattern(pattern: str, field: str = "person") -> str:
     if "{person}" not in pattern:
         raise InputError(f"--person {pattern!r} lacks {{person}}. Write it like '{{person}}/daily.csv'.")
     pieces = re.split(r"(\{\w*\}|\*+)", pattern.replace("\\", "/").removeprefix("./").strip("/"))
-    return "".join(
-        re.escape(piece) if i % 2 == 0 else "([^/]+?)" if piece == f"{{{field}}}" else "[^/]*?"
-        for i, piece in enumerate(pieces)
-    )
+    pieces[::2] = map(re.escape, pieces[::2])
+    pieces[1::2] = ["([^/]+?)" if wildcard == f"{{{field}}}" else "[^/]*?" for wildcard in pieces[1::2]]
+    return "".join(pieces)
 
 
 def match_pattern(regex: str, path: Path, root: Path, *, whole: bool = False) -> str | None:

@@ -38,19 +38,22 @@ def place_of(
 def find_people(places: Sequence[DataPath], root: Path, known: Collection[str]) -> list[str | None]:
     """Each table's person, or None for a table that is nobody's. `known` are the ids in other tables."""
     words = {place: _words(place) for place in places}
-    alike, holders = defaultdict(list), defaultdict(set)
+    alike, names_with_measure = defaultdict(list), defaultdict(set)
     for place, some in words.items():
         alike[place.holds].append(set(map(names.fold, some)))
         for measure in place.holds:
-            holders[measure].add(some)
+            names_with_measure[measure].add(some)
     # A word that every table of the same measures has, such as a device's name, tells their kind.
-    kind = {holds: {w for w in set.intersection(*sets) if w.isalpha()} for holds, sets in alike.items()}
-    kind = {holds: shared for holds, shared in kind.items() if all(some - shared for some in alike[holds])}
+    kind_words = {holds: {w for w in set.intersection(*sets) if w.isalpha()} for holds, sets in alike.items()}
+    kind_words = {
+        holds: shared for holds, shared in kind_words.items() if all(some - shared for some in alike[holds])
+    }
     # A table with no number and no counterpart, such as weather.csv, does not make a new person.
     personal = {
-        place: replace(place, ignored=place.ignored.union(kind.get(place.holds, ())))
+        place: replace(place, ignored=place.ignored.union(kind_words.get(place.holds, ())))
         for place, some in words.items()
-        if re.search(r"\d", "".join(some)) or any(len(holders[measure]) > 1 for measure in place.holds)
+        if re.search(r"\d", "".join(some))
+        or any(len(names_with_measure[measure]) > 1 for measure in place.holds)
     }
     reading = layout.find_people(list(personal.values()), root, tables=True)
     chosen = {path: word.text for path, word in reading.items()}
@@ -67,7 +70,7 @@ def find_people(places: Sequence[DataPath], root: Path, known: Collection[str]) 
             people.append(ids[loose(found[0])])
         elif not ids and len(yearless) == 1:
             people.append(min(yearless) or (place.path[-1] if len(places) == 1 else root.name or "1"))
-        elif place in personal and any(len(holders[measure]) > 1 for measure in place.holds):
+        elif place in personal and any(len(names_with_measure[measure]) > 1 for measure in place.holds):
             raise InputError(
                 f"{root.joinpath(*place.path)} has no person column, and its name does not say whose it is. Say "
                 "where the person is with a pattern, such as --person '{person}', '*/{person}' or '{person}_*'."

@@ -17,6 +17,7 @@ from wearaudit.formats import names
 from wearaudit.formats.sheets.header import (
     ROWS,
     Header,
+    are_dated_records,
     check_headless,
     find_header,
     holds_dates,
@@ -30,6 +31,7 @@ from wearaudit.formats.storage.text import decode, encoding_of
 _HEAD = 2**20
 # Below this many characters, starting the fast parser takes longer than splitting the text does.
 _SMALL = 2**15
+_EVEN = 0.9  # of a table's rows are as wide as its header, which leaves room for a footer
 _SEPARATORS = ",;\t|"
 _PADDED_QUOTE = {separator: re.compile(f'" +(?=[{separator}\n])') for separator in _SEPARATORS}
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
@@ -142,16 +144,17 @@ def _is_packed(path: Path) -> bool:
 
 
 def _plain_layout(text: str) -> _TextLayout | None:
-    """What `_layout` gives for the usual table, a header and then dated rows, from its first two lines alone."""
-    lines = text.split("\n", 2)[:2]
-    separators = [separator for separator in _SEPARATORS if separator in "".join(lines)]
-    if len(lines) < 2 or len(separators) != 1 or '"' in "".join(lines):
+    """What `_layout` gives for the usual table, a header and then dated rows, from its first three lines alone."""
+    lines = text.split("\n", 3)[:3]
+    beginning = "".join(lines)
+    separators = [separator for separator in _SEPARATORS if separator in beginning]
+    if len(lines) < 3 or len(separators) != 1 or '"' in beginning:
         return None
-    first, second = (line.split(separators[0]) for line in lines)
-    header = plain_header(tuple(first))
-    if header is None or len(second) != len(first) or not holds_dates([second]):
+    grid = [line.split(separators[0]) for line in lines]
+    header = plain_header(tuple(grid[0]))
+    if header is None or len(grid[1]) != len(grid[0]) or not are_dated_records(grid[1], grid[2]):
         return None
-    return separators[0], header, [first, second]
+    return separators[0], header, grid
 
 
 def _layout(path: Path, text: str) -> _TextLayout | None:
@@ -168,7 +171,7 @@ def _layout(path: Path, text: str) -> _TextLayout | None:
     found = [(s, header, grid) for s, grid in grids.items() if (header := find_header(grid))]
     if path.suffix.lower() == ".txt":
         # Prose has commas too; a table's rows are of one width.
-        found = [layout for layout in found if layout[1].known or _evenness(*layout[1:]) > 0.9]
+        found = [layout for layout in found if layout[1].known or _evenness(*layout[1:]) > _EVEN]
     if len(found) == 1 and found[0][1].known:
         return found[0]
     # Under another separator than their own, rows with decimal commas look like a table without a header.

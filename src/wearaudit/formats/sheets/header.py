@@ -75,6 +75,12 @@ def check_headless(name: str, grid: Sequence[Sequence[str]]) -> None:
         raise InputError(f"{name} has no header row. Add a first row that names the columns.")
 
 
+def are_dated_records(row: Sequence[str], following: Sequence[str]) -> bool:
+    """Whether the row's first date has another right below it."""
+    place = next((i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())), None)
+    return place is not None and place < len(following) and _DATE.match(following[place].strip()) is not None
+
+
 def holds_dates(grid: Sequence[Sequence[str]]) -> bool:
     """Whether half of the rows have a date, as records do and a list of settings does not."""
     dated = [any(_DATE.match(cell.strip()) for cell in row) for row in grid if _filled(row) > 1]
@@ -101,8 +107,8 @@ def _of_dates(rows: FilledRows) -> Header | None:
     for n, (place, written) in enumerate(rows):
         row = _with_serials_as_dates(written)
         columns = [i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())]
-        if columns and n + 1 < len(rows) and _DATE.match("".join(rows[n + 1][1][columns[0] :][:1]).strip()):
-            break  # These are dated records.
+        if n + 1 < len(rows) and are_dated_records(row, rows[n + 1][1]):
+            break
         if len(columns) > 1 and 2 * len(columns) >= _filled(row):
             below = [other[i].strip() for _, other in rows[n + 1 :] for i in columns if i < len(other)]
             numbers = sum(bool(_NUMBER.match(cell)) and not _DATE_ALONE.match(cell) for cell in below)

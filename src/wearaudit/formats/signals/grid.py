@@ -8,11 +8,18 @@ from wearaudit.data.arrays import Floats
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.data.study import DAY, MINUTE
 
-LONG_GAP = 5 * MINUTE
-BEAT_RATE = 4.0
+LONG_GAP = 5 * MINUTE  # A longer gap ends a recording.
+BEAT_RATE = 4.0  # Hz, the usual rate for resampled beat intervals
 # Readings up to this many steps apart are neighbours with jitter; further apart, samples are missing.
 _NEIGHBOURS = 1.75
-_LONGEST_BEAT = 10.0
+_LONG_STEP = 4  # times the usual one: more than jitter explains
+_IN_PACKETS = 0.02  # of the steps are waits where samples come in packets of up to fifty
+_SLOWEST_ROUND_RATE = 0.75  # Hz; a slower rate would be rounded by a third or more
+_SPARSEST = (
+    1_000  # places on the grid for each sample; beyond that a stamp is wrong, and would fill the memory
+)
+_BEAT_ROUNDING = 0.02  # seconds, just over the E4's tick of 1/64
+_LONGEST_BEAT = 10.0  # seconds
 _LONGEST_RECORDING = 30 * DAY
 _FURTHEST_STAMP = 360 * DAY  # from the middle one; no battery lasts so long
 _MOST_SAMPLES = 2**29
@@ -44,17 +51,28 @@ def measure_rate(time: Floats) -> float:
     steps = np.diff(time)
     usual = np.median(steps)
     # Packets of samples arrive in bursts, where the usual step says nothing of the rate.
-    waits = steps > 4 * usual
-    if waits.mean() > 0.02 and steps[waits].sum() > steps[~waits].sum():
+    waits = steps > _LONG_STEP * usual
+    if waits.mean() > _IN_PACKETS and steps[waits].sum() > steps[~waits].sum():
         kept = steps[steps < _NEIGHBOURS * np.median(steps[waits])]
     else:
         kept = steps[steps < _NEIGHBOURS * usual]
         # Where jitter is as large as a step, the long steps balance the short ones and are no gaps.
-        if np.mean(steps < usual / 4) > 0.01:
-            kept = steps[steps < 4 * usual]
+        if _has_wide_jitter(steps / usual):
+            kept = steps[steps < _LONG_STEP * usual]
     rate = len(kept) / kept.sum()
-    # Rounded stamps leave a whole rate slightly off; take it if that moves the end by under half a sample.
-    return float(round(rate) if abs(round(rate) - rate) * kept.sum() < 0.5 and rate > 0.75 else rate)
+    return _rounded_rate(rate, kept.sum(), decimals=0)
+
+
+def _has_wide_jitter(steps: Floats) -> bool:
+    """Whether over one step in a hundred is very short. They are in units of the usual one."""
+    return bool(np.mean(steps < 1 / _LONG_STEP) > 0.01)
+
+
+def _rounded_rate(rate: float, seconds: float, decimals: int) -> float:
+    """Rounded stamps leave a round rate slightly off. Take it if that moves the end by under half a sample."""
+    rounded = round(rate, decimals)
+    is_near = abs(rounded - rate) * seconds < 0.5
+    return float(rounded if is_near and rate > _SLOWEST_ROUND_RATE else rate)
 
 
 def resample(time: Floats, values: Floats, unit: str) -> Signal | None:
@@ -67,7 +85,7 @@ def resample(time: Floats, values: Floats, unit: str) -> Signal | None:
     rate = measure_rate(time)
     place = time * rate
     length = round(place[-1]) + 1
-    if length > 1_000 * len(time):
+    if length > _SPARSEST * len(time):
         return None
     nearest = np.rint(place)
     even = np.full((length, values.shape[1]), np.nan, dtype=np.float32)
@@ -77,7 +95,7 @@ def resample(time: Floats, values: Floats, unit: str) -> Signal | None:
         ticks, steps = np.arange(length), np.diff(place)
         before = np.clip(np.searchsorted(place, ticks, side="right") - 1, 0, len(steps) - 1)
         near = np.minimum(ticks - place[before], place[before + 1] - ticks) < 0.5
-        reach = _NEIGHBOURS * (np.quantile(steps, 0.99) if np.mean(steps < 0.25) > 0.01 else 1)
+        reach = _NEIGHBOURS * (np.quantile(steps, 0.99) if _has_wide_jitter(steps) else 1)
         known = (steps[before] < reach) | near
         for axis in range(values.shape[1]):
             even[known, axis] = np.interp(ticks[known], place, values[:, axis])
@@ -106,9 +124,9 @@ def follow(time: Floats, values: Floats, unit: str) -> Signal | None:
     )
     covered = time[-1] - time[0] - steps[gaps].sum()
     rate = float((len(steps) - len(gaps)) / covered)
-    rate = round(rate, 1) if abs(round(rate, 1) - rate) * covered < 0.5 and rate > 0.75 else rate
+    rate = _rounded_rate(rate, covered, decimals=1)
     length = round((time[-1] - time[0]) * rate) + 1
-    if length > min(1_000 * len(time), _MOST_SAMPLES):
+    if length > min(_SPARSEST * len(time), _MOST_SAMPLES):
         return None
     even = np.full((length, *values.shape[1:]), np.nan, dtype=np.float32)
     for first, last in zip(np.append(0, gaps + 1), np.append(gaps, len(time) - 1), strict=True):
@@ -152,7 +170,7 @@ def hold_intervals(ends: Floats, intervals: Floats, beside: Sequence[Signal]) ->
     beat = np.searchsorted(ends, ticks, side="right")
     opens = ends - intervals
     # Devices round times and intervals separately, which must not open a hole between neighbours.
-    joined = np.abs(opens[1:] - ends[:-1]) < 0.02
+    joined = np.abs(opens[1:] - ends[:-1]) < _BEAT_ROUNDING
     opens[1:][joined] = ends[:-1][joined]
     values = np.where(ticks >= opens[beat], intervals[beat], np.nan)
     return Signal(

@@ -1,9 +1,10 @@
 """Tracks to recordings: the channels of one person, session and time belong together."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
 
 from wearaudit.data.recording import Recording, Signal
 from wearaudit.formats.notes import Log
@@ -12,25 +13,25 @@ from wearaudit.formats.signals.track import Loader, SignalTrack
 
 
 def to_recordings(tracks: Sequence[SignalTrack], log: Log) -> tuple[Recording, ...]:
-    ordered = sorted(_without_copies(tracks, log), key=lambda t: (t.person, t.start, t.session, t.files))
-    recordings: list[Recording] = []
-    for _, own in groupby(ordered, key=lambda track: track.person):
-        groups: list[list[SignalTrack]] = []
-        for track in own:
-            running = [group for group in groups if any(track.overlap(other) > 0 for other in group)]
-            if home := next((group for group in running if all(_fit(track, other) for other in group)), None):
-                home.append(track)
-                continue
-            if any(track.clashes(other) for group in running for other in group):
-                text = "Recordings that overlap another of the same person and channels are kept too: {n}."
-                log.add("chosen", text, where=[str(track.place)])
-            groups.append([track])
-        recordings += map(_recording, groups)
-    return tuple(recordings)
+    ordered = sorted(_without_copies(tracks, log), key=attrgetter("person", "start", "session", "files"))
+    by_person = groupby(ordered, key=attrgetter("person"))
+    return tuple(_recording(group) for _, theirs in by_person for group in _recorded_together(theirs, log))
 
 
-def load_only(load: Loader, wanted: Collection[str]) -> dict[str, Signal]:
-    return {name: signal for name, signal in load().items() if name in wanted}
+def _recorded_together(tracks: Iterable[SignalTrack], log: Log) -> list[list[SignalTrack]]:
+    """One person's tracks, in order of their starts, to groups that overlap and have different channels."""
+    groups: list[list[SignalTrack]] = []
+    for track in tracks:
+        running = [group for group in groups if any(track.overlap(other) > 0 for other in group)]
+        fitting = [group for group in running if all(_fit(track, other) for other in group)]
+        if fitting:
+            fitting[0].append(track)
+            continue
+        if any(track.clashes(other) for group in running for other in group):
+            text = "Recordings that overlap another of the same person and channels are kept too: {n}."
+            log.add("chosen", text, where=[str(track.place)])
+        groups.append([track])
+    return groups
 
 
 def _without_copies(tracks: Sequence[SignalTrack], log: Log) -> list[SignalTrack]:

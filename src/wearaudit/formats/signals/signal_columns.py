@@ -22,6 +22,9 @@ from wearaudit.formats.tables import measures, values
 _HUGE = 1e15  # beyond any reading, and its square still fits 32 bits
 _GRAVITY = 9.80665
 _ONE_G = {"g": 1.0, "m/s²": _GRAVITY, "1/64 g": 64.0, "milli-g": 1_000.0}
+# A moving wrist's median magnitude stays within these, and no two units' ranges meet.
+_LEAST_G, _MOST_G = 0.7, 2
+_LONGEST_BEAT = 100  # A larger interval is in milliseconds, since none lasts so many seconds.
 _STATED = {"g": "g", "ms2": "m/s²", "mss": "m/s²", "mg": "milli-g", "millig": "milli-g"}
 _LABELS = {"label", "class", "activity", "condition", "event", "marker", "tag", "sample", "counter", "date"}
 
@@ -40,14 +43,18 @@ class Channel:
 def find_channels(sheet: Sheet, skip: Collection[int]) -> list[Channel]:
     """The channels that the names promise, with the units that they state."""
     path = sheet.source.path
-    own = path and (channels.named_by(sheet.source.tab or path.name) or channels.named_by(path.parent.name))
-    own = own if own in UNITS else None
+    of_file = path and (
+        channels.named_by(sheet.source.tab or path.name) or channels.named_by(path.parent.name)
+    )
+    of_file = of_file if of_file in UNITS else None
     places = [i for i, name in enumerate(sheet.header) if i not in skip and not _is_label(name)]
     bare = {i: channels.split_unit(sheet.header[i]) for i in places}
     axes: dict[str, dict[str, int]] = defaultdict(dict)
     for i in places:
         if found := channels.axis_of(bare[i][0]):
-            axes[found[0] or (own if own in channels.AXES else "acc")].setdefault(found[1], i)
+            sensor, axis = found
+            sensor = sensor or (of_file if of_file in channels.AXES else "acc")
+            axes[sensor].setdefault(axis, i)
     result = {
         name: Channel(name, (found["x"], found["y"], found["z"]), bare[found["x"]][1])
         for name, found in axes.items()
@@ -57,9 +64,11 @@ def find_channels(sheet: Sheet, skip: Collection[int]) -> list[Channel]:
     for i in sorted(rest, key=lambda i: (names.key(bare[i][0]) not in UNITS, sheet.header[i])):
         name = channels.canonical(bare[i][0])
         if names.key(bare[i][0]) in ("value", "values"):
-            name = own or (None if path is None else channels.canonical(files.stem(path.name)))
+            name = of_file or (None if path is None else channels.canonical(files.stem(path.name)))
         if name is None or name in result or name in channels.AXES:
-            name = sheet.header[i] + "_" * (sheet.header[i] in (*result, *UNITS))
+            name = sheet.header[i]
+            if name in result or name in UNITS:
+                name += "_"
         if not measures.is_counter(name) or names.key(name) == "x":
             result.setdefault(name, Channel(name, (i,), bare[i][1]))
     return [result[name] for name in channels.ordered(result)]
@@ -96,28 +105,33 @@ def read_values(stack: Stack, channel: Channel, log: Log) -> Floats | None:
 
 def with_unit(channel: Channel, found: Floats, source: str, log: Log) -> Channel:
     """The channel with its conversion, from the unit that its name states or else the size of its values."""
-    name, unit, scale, offset, was = channel.name, channel.unit, 1.0, 0.0, ""
+    name, unit = channel.name, channel.unit
+    old_unit, scale, offset = "", 1.0, 0.0
     some = found[:: len(found) // 10_000 + 1]
     sizes = np.linalg.norm(np.clip(some, -_HUGE, _HUGE), axis=1)
     sizes = sizes[sizes > 0]
     size = float(np.median(sizes)) if len(sizes) else 0.0
     if name == "acc":
         # Gravity is always there, so the usual magnitude is 1 g. Below that it has been taken out.
-        fits = [unit for unit, one in _ONE_G.items() if (0.7 * one if one > 1 else 0) <= size < 2 * one]
+        fits = [
+            unit
+            for unit, one in _ONE_G.items()
+            if size < _MOST_G * one and (unit == "g" or size >= _LEAST_G * one)
+        ]
         if unit not in _STATED and not fits:
             raise InputError(
                 f"{source}: the acceleration is about {size:.3g}, which is not 1 g in g, m/s² or milli-g. "
                 "Convert it, or put the unit in the column names, as in acc_x_mg."
             )
-        was = _STATED.get(unit) or fits[0]
-        scale = 1 / _ONE_G[was]
+        old_unit = _STATED.get(unit) or fits[0]
+        scale = 1 / _ONE_G[old_unit]
     elif name == "gyro" and (unit == "dps" or unit == "s" or unit.startswith("deg")):
-        was, scale = "degrees a second", np.pi / 180
+        old_unit, scale = "degrees a second", np.pi / 180
     elif name == "temp" and unit in ("f", "degf"):
-        was, scale, offset = "°F", 5 / 9, 32.0
-    elif name == "ibi" and size > 100:
-        was, scale = "milliseconds", 1e-3
+        old_unit, scale, offset = "°F", 5 / 9, 32.0
+    elif name == "ibi" and size > _LONGEST_BEAT:
+        old_unit, scale = "milliseconds", 1e-3
     if scale != 1:
-        text = f"{{columns}} is converted from {was} to {UNITS[name]} in {{n}} table(s)."
+        text = f"{{columns}} is converted from {old_unit} to {UNITS[name]} in {{n}} table(s)."
         log.add("repaired", text, columns=[name], where=[source])
     return Channel(name, channel.places, UNITS.get(name, unit), scale, offset)

@@ -26,11 +26,13 @@ from wearaudit.formats.signals.signal_columns import Channel
 from wearaudit.formats.signals.track import SignalTrack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.rows import NO_PERSON, dated_rows
+from wearaudit.formats.tables.times import NO_TIME
 
 RowNumbers = NDArray[np.intp]
 _Stretches = dict[tuple[str, str], list[tuple[RowNumbers, Floats]]]
 _SESSION = re.compile("(session|visit|trial|recording)(id|name|no|number)?")
-_FEWEST_ROWS = 8
+_FEWEST_ROWS = 8  # that can show a rate
+_STRAY_REPEATS = 0.02  # of the rows; more that share a time are coarse stamps, or several recordings
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,13 @@ class _SignalLayout:
 
 def find(
     sheet: Sheet,
-    again: Callable[[], Sheet],
+    read_again: Callable[[], Sheet],
     person: str | None,
     time: str | None,
     order: str | None,
     log: Log,
 ) -> list[SignalTrack] | None:
-    """The table's tracks, or None if it holds no signals. `again` reads it anew, and can be pickled."""
+    """The table's tracks, or None if it holds no signals. `read_again` reads it anew, and can be pickled."""
     place = signal_times.find_column(sheet, time)
     if place is None or sheet.step or sheet.frame.height < _FEWEST_ROWS:
         return None
@@ -64,9 +66,10 @@ def find(
     raw = any(channel.name in channels.RAW for channel in found)
     if not found or not (raw or signal_times.looks_fast(sheet, place)):
         return None
-    (stack,), own = stack_alike([sheet]), Log()
+    (stack,) = stack_alike([sheet])
+    pending = Log()  # It counts only once the table has proved to hold signals.
     try:
-        seconds = signal_times.read_seconds(stack, place, order, raw=raw, log=own)
+        seconds = signal_times.read_seconds(stack, place, order, raw=raw, log=pending)
     except InputError:
         # The study's other tables may settle the order of day and month.
         if raw and (signal_times.looks_fast(sheet, place) or not _has_dates(stack, place)):
@@ -85,27 +88,29 @@ def find(
     steps = np.concatenate([[], *(np.diff(np.unique(seconds.values[rows])) for _, rows in groups)])
     if not len(steps) or np.median(steps) > signal_times.SLOWEST_STEP:
         return None
-    own.fates.open(stack, signals=True)
-    dated_rows(stack, np.where(np.isnan(seconds.values), np.iinfo(np.int64).min, 0), own)
+    pending.fates.open(stack, signals=True)
+    dated_rows(stack, np.where(np.isnan(seconds.values), NO_TIME, 0), pending)
     taken = {*keys, *seconds.used}
     others = [i for i in range(len(stack.header)) if i not in taken]
     owner = stack.origin.view(np.uint32) if keys[0] is None else factorize(stack.columns[keys[0]])[1]
-    taken |= columns.take(stack, others, own, owner, _instants(seconds) if seconds.dated else None)
+    taken |= columns.take(stack, others, pending, owner, _instants(seconds) if seconds.dated else None)
     found = [channel for channel in found if not taken & set(channel.places)]
-    readable = _readable(stack, found, own)
+    readable = _readable(stack, found, pending)
     if not readable:
         return None
-    plan = _SignalLayout(again, place, order, raw, keys, tuple(readable))
-    tracks = [t for key, rows in groups for t in _tracks(stack, plan, key, rows, seconds, readable, own)]
-    own.add("chosen", "Tables with a row every second or faster are read as signals: {n}.")
-    own.add("chosen", "The time is taken from: {columns}.", columns=[stack.header[place]])
+    layout = _SignalLayout(read_again, place, order, raw, keys, tuple(readable))
+    tracks = [
+        t for key, rows in groups for t in _tracks(stack, layout, key, rows, seconds, readable, pending)
+    ]
+    pending.add("chosen", "Tables with a row every second or faster are read as signals: {n}.")
+    pending.add("chosen", "The time is taken from: {columns}.", columns=[stack.header[place]])
     if keys[0] is not None:
-        own.add("chosen", "The person is taken from: {columns}.", columns=[stack.header[keys[0]]])
+        pending.add("chosen", "The person is taken from: {columns}.", columns=[stack.header[keys[0]]])
     if not seconds.dated:
         text = "The signals of {n} table(s) have times but no dates, so their days cannot be told apart."
-        own.add("chosen", text, where=stack.where)
-    signal_fates.declare(stack, seconds.used, keys, readable, own)
-    log.extend(own)
+        pending.add("chosen", text, where=stack.where)
+    signal_fates.declare(stack, seconds.used, keys, readable, pending)
+    log.extend(pending)
     return tracks
 
 
@@ -183,8 +188,8 @@ def _in_order(stack: Stack, rows: RowNumbers, time: Floats, log: Log) -> tuple[R
         cells = column.gather(rows)
         same &= cells[1:].eq_missing(cells[:-1]).to_numpy()
     differing = ~new[1:] & ~same
-    if differing.sum() <= 0.02 * len(rows) or np.all(np.abs(np.diff(rows))[differing] > 1):
-        if differing.sum() > 0.02 * len(rows):
+    if differing.sum() <= _STRAY_REPEATS * len(rows) or np.all(np.abs(np.diff(rows))[differing] > 1):
+        if differing.sum() > _STRAY_REPEATS * len(rows):
             raise InputError(
                 f"{stack.place(int(rows[1:][differing][0]))} has the time of an earlier row but other values. "
                 "Add a person or session column that tells them apart, or give each recording a file."
@@ -204,7 +209,7 @@ def _stretches(stack: Stack, rows: RowNumbers, time: Floats, log: Log) -> list[t
 
 def _tracks(
     stack: Stack,
-    plan: _SignalLayout,
+    layout: _SignalLayout,
     key: tuple[str, str],
     rows: RowNumbers,
     seconds: signal_times.Seconds,
@@ -213,7 +218,7 @@ def _tracks(
 ) -> Iterator[SignalTrack]:
     source = stack.sources[0]
     path = source.path or Path("1")
-    if plan.keys[0] is not None and not key[0]:
+    if layout.keys[0] is not None and not key[0]:
         log.lose("{n} row(s) with values and no person.", n=len(rows), where=stack.where)
         return
     stretches = _stretches(stack, rows, seconds.values, log)
@@ -234,7 +239,7 @@ def _tracks(
             start=float(time[0]),
             stop=float(time[-1]),
             channels=tuple(held),
-            load=partial(_load, plan, key, number, alone=len(some) == len(seconds.values)),
+            load=partial(_load, layout, key, number, alone=len(some) == len(seconds.values)),
             digest=sum(zlib.crc32(values.tobytes()) for values in held.values()),
             dated=seconds.dated,
             utc=seconds.utc,
@@ -243,27 +248,30 @@ def _tracks(
         )
 
 
-def _parse(plan: _SignalLayout) -> tuple[_Stretches, dict[Channel, Floats | None]]:
-    (stack,), log = stack_alike([plan.sheet()]), Log()
-    seconds = signal_times.read_seconds(stack, plan.time, plan.order, raw=plan.raw, log=log)
+def _parse(layout: _SignalLayout) -> tuple[_Stretches, dict[Channel, Floats | None]]:
+    (stack,) = stack_alike([layout.sheet()])
+    log = Log()
+    seconds = signal_times.read_seconds(stack, layout.time, layout.order, raw=layout.raw, log=log)
     if seconds is None:
         return {}, {}
-    groups = _groups(stack, seconds.values, plan.keys)
+    groups = _groups(stack, seconds.values, layout.keys)
     stretches = {
         key: _stretches(stack, rows, seconds.values, log)
         for key, rows in groups
-        if key[0] or plan.keys[0] is None
+        if key[0] or layout.keys[0] is None
     }
-    return stretches, {channel: signal_columns.read_values(stack, channel, log) for channel in plan.channels}
+    return stretches, {
+        channel: signal_columns.read_values(stack, channel, log) for channel in layout.channels
+    }
 
 
 # A table of many recordings would otherwise be parsed once for each.
 _parse_once = lru_cache(maxsize=1)(_parse)
 
 
-def _load(plan: _SignalLayout, key: tuple[str, str], number: int, *, alone: bool) -> dict[str, Signal]:
+def _load(layout: _SignalLayout, key: tuple[str, str], number: int, *, alone: bool) -> dict[str, Signal]:
     try:
-        stretches, found = (_parse if alone else _parse_once)(plan)
+        stretches, found = _parse(layout) if alone else _parse_once(layout)
         rows, time = stretches[key][number]
     except (InputError, LookupError):  # The file has changed since it was first read.
         return {}

@@ -18,7 +18,8 @@ from wearaudit.formats.sheets.sheet import Sheet, Stack
 from wearaudit.formats.signals import channels
 from wearaudit.formats.tables import dates, time_column, times
 
-SLOWEST_STEP = 1.5
+SLOWEST_STEP = 1.5  # seconds: once a second, with jitter
+_UNDER_ONE = 0.9  # a step too small for numbered rows or days, even with jitter
 _NAME = re.compile(
     "(unix|utc|epoch|elapsed|relative|rel|sample|sensor|local)?(timestamps?|datetime|time|t|ts)?"
     "(unix|utc|iso|local|elapsed)?(?P<unit>s|secs?|seconds|ms|millis|milliseconds|us|microseconds|ns|nanoseconds)?"
@@ -27,7 +28,7 @@ _UNITS = {"s": 1.0, "se": 1.0, "ms": 1e3, "mil": 1e3, "us": 1e6, "mic": 1e6, "ns
 _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _DAY_ONLY = re.compile(r"\d+[-/.]\d+[-/.]\d+")
 _OFFSET = r"[-+]\d\d:?\d\d$"
-_GLANCE = 100
+_GLANCE = 100  # rows
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,9 @@ def _stated_scale(name: str) -> float | None:
 
 
 def _unix_scale(size: float) -> float | None:
-    return next((scale for scale in (1.0, 1e3, 1e6, 1e9) if 1e8 <= size / scale < 5e9), None)
+    """The ticks in a second, if the number is a Unix time."""
+    earliest, latest = dates.UNIX_SECONDS
+    return next((scale for scale in (1.0, 1e3, 1e6, 1e9) if earliest <= size / scale < latest), None)
 
 
 def _from_numbers(stack: Stack, place: int, numbers: Floats, raw: bool, log: Log) -> Seconds | None:
@@ -153,9 +156,9 @@ def _from_numbers(stack: Stack, place: int, numbers: Floats, raw: bool, log: Log
             return Seconds((numbers - dates.SERIAL_1970) * DAY, (place,), dated=True)
         if "date" in names.key(name) or 1900_01_01 <= size <= 2100_12_31:
             return None
-        if len(steps) < _GLANCE and not (raw and step < 0.9):
+        if len(steps) < _GLANCE and not (raw and step < _UNDER_ONE):
             return None
-        if step >= 0.9 and not raw:
+        if step >= _UNDER_ONE and not raw:
             return None
         if step > SLOWEST_STEP:
             raise InputError(

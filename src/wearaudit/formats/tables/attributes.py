@@ -25,7 +25,7 @@ from wearaudit.formats.tables.labels import respellings
 Traits = Mapping[str, str | float | None]
 _TRAITS = {"age", "sex", "gender", "height", "ethnicity", "race", "education", "birth", "dob", "handedness"}
 _SEVERAL = "Columns with several values for a person and no time"
-_MOST_VISITS = 100
+_MOST_VISITS = 100  # Each gives an attribute, and more are a diary's entries.
 
 
 def describes_people(stack: Stack) -> bool:
@@ -40,7 +40,7 @@ def describes_people(stack: Stack) -> bool:
     ids = ids or [
         c for c in stack.columns if c.dtype == pl.String and c.str.contains(r"^\pL+[-_ ]?\d+$").all()
     ]
-    return bool(ids) and all(1 < len(column) == column.n_unique() for column in ids[:1])
+    return bool(ids) and len(ids[0]) > 1 and ids[0].is_unique().all()
 
 
 def to_attributes(
@@ -193,20 +193,26 @@ def _owners(
     holding = [
         i
         for i, c in enumerate(stack.columns)
-        if 2 * (c.dtype == pl.String and c.is_in(labels_known).sum()) > len(c)
+        if c.dtype == pl.String and 2 * c.is_in(labels_known).sum() > len(c)
     ]
     places = (places or holding) if given is None else [given]
-    best: tuple[int, int | None, list[str | None]] = (0, None, [])
-    for place in places if stack.sources[0].place is None else []:
+    if stack.sources[0].place is not None:
+        places = []  # An export is all one person's.
+    most_matched = 0
+    best: tuple[int, list[str | None]] | None = None
+    for place in places:
         labels, codes = factorize(stack.columns[place])
         blank = dates.tidy(labels).is_in(rows.NO_PERSON)
         ids = [clean_id(label, stack.sources[0]) for label in labels]
         link = _match(set(ids), known)
-        own = [None if none else link.get(label, "") for label, none in zip(ids, blank, strict=True)]
-        if len(link) > best[0]:
-            best = (len(link), place, [own[code] for code in codes])
-    if best[0]:
-        return best[1:]
+        person_of_label = [
+            None if none else link.get(label, "") for label, none in zip(ids, blank, strict=True)
+        ]
+        if len(link) > most_matched:
+            most_matched = len(link)
+            best = place, [person_of_label[code] for code in codes]
+    if best:
+        return best
     # A file with one row, or one for each visit, in a person's own folder or under their name is about them.
     if len(stack.origin) > len(stack.sources) and not by_visit:
         return None, []

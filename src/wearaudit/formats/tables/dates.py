@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit.data.arrays import slices
-from wearaudit.data.study import DAY
+from wearaudit.data.study import DAY, HOUR, MINUTE
 from wearaudit.formats.sheets.sheet import Ints
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -46,8 +46,9 @@ _RESPELLINGS = (
     (r"^([0-9]{1,2}) de (\S+) de ", "$1 $2 "),
     (r"^([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]", "$1-$2-$3"),
 )
-SERIAL_DAYS = (20_000, 80_000)
+SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's numbers for the years 1954 to 2119
 SERIAL_1970 = 25_569
+UNIX_SECONDS = (1e8, 5e9)  # 1973 to 2128
 
 
 def on_grid(instants: Ints, step: int) -> bool:
@@ -57,6 +58,7 @@ def on_grid(instants: Ints, step: int) -> bool:
 
 
 def tidy(text: pl.Series) -> pl.Series:
+    """In lower case, without padding, and with full-width letters and digits as plain ones."""
     return text.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
 
 
@@ -93,6 +95,19 @@ def readings(text: pl.Series) -> pl.DataFrame:
     )
 
 
+def one_reading(text: str) -> int | None:
+    """The instant of one value, unless it is no date, or its day and month could be swapped."""
+    found = set(readings(pl.Series([text])).select("dmy", "mdy").row(0)) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def offset_seconds(text: pl.Series, pattern: str) -> pl.Series:
+    """Offsets from UTC, null where there is none. The groups of `pattern` are the sign, hours and minutes."""
+    sign, hours, minutes = text.str.extract_groups(pattern).struct.unnest()
+    size = hours.cast(pl.Float64) * HOUR + minutes.cast(pl.Float64).fill_null(0) * MINUTE
+    return (-size).zip_with((sign == "-").fill_null(False), size)
+
+
 def looks_dated(text: pl.Series) -> pl.Series:
     """Whether each value has the form of a date. Spreadsheets store a bare time of day as one in 1899."""
     text = _respell(tidy(text))
@@ -117,9 +132,9 @@ def from_numbers(numbers: pl.Series) -> tuple[pl.Series, str]:
     if 1900_01_01 <= size <= 2100_12_31:
         text = x.cast(pl.Int64, strict=False).cast(pl.String)
         micros, kind = text.str.to_date("%Y%m%d", strict=False).dt.epoch("us"), "dates without separators"
-    elif size >= 1e8:
+    elif size >= UNIX_SECONDS[0]:
         scale = next((10.0**power for power in (0, 3, 6) if size < 10.0 ** (10 + power)), 1e9)
-        micros = pl.when((x / scale).is_between(1e8, 5e9)).then(x * (SECOND / scale))
+        micros = pl.when((x / scale).is_between(*UNIX_SECONDS)).then(x * (SECOND / scale))
         kind = "Unix times, which are in UTC and may not be the wearer's clock"
     elif SERIAL_DAYS[0] <= size <= SERIAL_DAYS[1]:
         micros = pl.when(x.is_between(*SERIAL_DAYS)).then(((x - SERIAL_1970) * DAY).round() * SECOND)
@@ -131,6 +146,7 @@ def from_numbers(numbers: pl.Series) -> tuple[pl.Series, str]:
 
 
 def as_numbers(text: pl.Series) -> pl.Series:
+    """Times that are written as numbers, such as "45322,5" or "Day 3"; null for any other."""
     text = tidy(text).str.replace(r"^day[\s_]*", "").str.replace(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False).fill_nan(None)
 
@@ -148,6 +164,7 @@ def _bare_clock(text: pl.Series) -> pl.Series:
 
 
 def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
+    # As in POSIX, the years 69 to 99 are of the last century.
     century = pl.when(year.str.len_chars() != 2).then(pl.lit("")).when(year < "69").then(pl.lit("20"))
     numbers = {start: str(i) for i, starts in enumerate(_MONTHS, 1) for start in starts.split("|")}
     number = month.str.extract(f"^({'|'.join(_MONTHS)}|[0-9]+)").replace(numbers)
@@ -160,7 +177,8 @@ def _clock() -> pl.Expr:
     hour, minute = (pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute"))
     second = pl.col("second").str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
     half = pl.col("half")
-    hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
-    seconds = hour * 3600 + minute * 60 + second
+    of_24 = half.is_null() | (hour > 12)
+    hour = pl.when(of_24).then(hour).when(half == "p").then(hour % 12 + 12).otherwise(hour % 12)
+    seconds = hour * HOUR + minute * MINUTE + second
     valid = (seconds <= DAY) & (minute < 60) & (second < 61)
     return pl.when(valid).then((seconds * SECOND).round().cast(pl.Int64))

@@ -28,7 +28,8 @@ class KnownColumns:
     """
 
     def __init__(self, sheet: Sheet, log: Log, time: str | None = None, order: str | None = None) -> None:
-        (self.stack,), self.log = stack_alike([sheet]), log
+        (self.stack,) = stack_alike([sheet])
+        self.log = log
         self.places = {names.key(name): i for i, name in reversed(list(enumerate(sheet.header)))}
         fields.in_titles(sheet.titles, str(sheet.source), log)
         self.seconds: Floats = np.empty(0)
@@ -55,10 +56,7 @@ class KnownColumns:
 
     def numbers(self, key: str) -> pl.Series:
         column = self.measure(key)
-        if column.dtype != pl.Float64:
-            row = int((column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_max() or 0)
-            name = self.stack.header[self._place(key)]
-            raise InputError(f"{self.stack.place(row)}: column {name!r} holds no number. Export it again.")
+        values.check_numbers(self.stack, self._place(key), column)
         return column
 
     def times(self, key: str, order: str | None = None) -> Floats:
@@ -107,7 +105,9 @@ def by_period(
         periods, readings = periods[order], readings[order]
     starts = np.flatnonzero(np.diff(periods, prepend=periods[:1] - 1))
     sums = np.add.reduceat(readings, starts) if len(starts) else readings
-    return periods[starts].astype(np.int32), sums if total else sums / np.diff(starts, append=len(periods))
+    if not total:
+        return periods[starts].astype(np.int32), sums / np.diff(starts, append=len(periods))
+    return periods[starts].astype(np.int32), sums
 
 
 def tabulate(source: SheetSource, measured: dict[str, Periods], step: int) -> list[Sheet]:
@@ -124,9 +124,9 @@ def tabulate(source: SheetSource, measured: dict[str, Periods], step: int) -> li
     for name in list(measured):
         periods, readings = measured.pop(name)
         column = np.full(len(numbers), np.nan)
-        own = np.zeros_like(present)
-        own[periods - first] = True
-        column[own[present]] = readings
+        has_reading = np.zeros_like(present)
+        has_reading[periods - first] = True
+        column[has_reading[present]] = readings
         filled[name] = pl.Series(column, nan_to_null=True)
     time = pl.Series(np.multiply(numbers, step * dates.SECOND, dtype=np.int64)).cast(pl.Datetime("us"))
     return [to_sheet(source, {"time": time, **filled}, step)]

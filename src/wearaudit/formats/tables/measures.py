@@ -21,7 +21,7 @@ from wearaudit.formats.tables.part import Part
 _COUNTER = re.compile(
     r"|x|n|no|nr|row|rowno|rownumber|index|idx|unnamed\d*|level0|indexlevel0|1|(redcap)?repeatinstance"
 )
-_SPARE = "It only numbers or dates the records."
+_BOOKKEEPING = "It only numbers or dates the records."
 _STAMPS = {
     "time of day": "Timestamps beside a row's own are read as times of day, in hours: {columns}.",
     "date": "Dates beside a row's own are read as days after it: {columns}.",
@@ -73,7 +73,7 @@ def _measures(
 ) -> pl.DataFrame:
     filled = [i for i in places if stack.columns[i].count()]
     stamps = {i: found for i in filled if (found := _timestamps(stack, i, person, time, log)) is not None}
-    spare = [
+    bookkeeping = [
         i
         for i in filled
         if stack.meaning(i).role is None
@@ -83,20 +83,20 @@ def _measures(
             else _is_bookkeeping(stack, i, person)
         )
     ]
-    for i in spare:
+    for i in bookkeeping:
         if i in stamps:
             written = timestamps.to_measure(stack, i, stamps[i], time)[1]
             written = replace(written, lag=timestamps.lag(stamps[i], time))
         else:
             written = SourceColumn("", first_day=_first_day(stack.columns[i], person, time))
-        log.fates.declare(stack, i, replace(written, fate="harmless", role="drop", reason=_SPARE))
+        log.fates.declare(stack, i, replace(written, fate="harmless", role="drop", reason=_BOOKKEEPING))
     text = "Columns that only number or date the records: {columns}."
-    log.add("left out", text, n=len(spare), columns=[names.safe(stack.header[i]) for i in spare])
+    log.add("left out", text, n=len(bookkeeping), columns=[names.safe(stack.header[i]) for i in bookkeeping])
     # Columns that only the rows left behind have filled are accounted for with those rows.
     elsewhere = [i for i in places if i not in filled and not log.fates.is_empty(stack, i)]
     for i in elsewhere:
         log.fates.column(stack, i, "harmless", reason="Only rows that are no records fill it.")
-    places = [i for i in places if i not in (*spare, *elsewhere) and (stack.header[i] or i in filled)]
+    places = [i for i in places if i not in (*bookkeeping, *elsewhere) and (stack.header[i] or i in filled)]
     measures = dict(zip(names.measure_names([stack.header[i] for i in places]), places, strict=True))
     renamed = [
         f"{stack.header[i]} as {name}"
@@ -142,7 +142,9 @@ def _timestamps(
     if instants is None or timestamps.repeats_time(stack.header[place], instants, time):
         return instants
     frame = pl.DataFrame({"person": person, "value": instants}).drop_nulls()
-    return None if frame.n_unique() == frame["person"].n_unique() < len(time) else instants
+    people = frame["person"].n_unique()
+    is_one_each = frame.n_unique() == people and people < len(time)
+    return None if is_one_each else instants
 
 
 def _first_day(column: pl.Series, person: NDArray[np.uint32], time: Ints) -> int | None:

@@ -22,6 +22,7 @@ _SITE = re.compile(
 # A diary of meals or workouts has several labelled rows a day, but not of these.
 _ONE_AT_A_TIME = ("steps", "resting_heart_rate", "sedentary_minutes", "lightly_active_minutes")
 _FEWEST_CLASHES = 4  # for one person; fewer may be days that two exports both hold
+_NEARLY_ALL = 0.9  # of the clashing rows, since a few may be true repeats
 _MOVERS = 0.1  # of the people; more do not move from one site to another
 
 
@@ -128,10 +129,11 @@ def _what_parts(clashing: pl.DataFrame, part: Part) -> str | None:
     columns = {name: _column(name) for name in part.values.columns if name not in names.MEASURES}
     columns[_path_column(clashing)] = "source"
     size = {name: clashing[column].n_unique() for name, column in columns.items()}
+    enough = _NEARLY_ALL * clashing.height
     fits = [
         name
         for name, column in columns.items()
-        if clashing.n_unique(["person", "time", column]) > 0.9 * clashing.height > 2 * size[name]
+        if clashing.n_unique(["person", "time", column]) > enough and 2 * size[name] < enough
     ]
     return min(fits, key=size.__getitem__, default=None)
 

@@ -18,6 +18,12 @@ from wearaudit.formats.tables.part import Part, people_among
 
 REPEATS = "{n} repeated record(s) counted once."
 _MINUTES_A_DAY = DAY // MINUTE
+# These were set by judgement, and not fitted to any data.
+_DENSE = 12  # rows a day: more than a person fills in by hand
+_UNDER_A_MINUTE = 0.9  # minutes, which leaves room for jitter in rows that come every minute
+_ON_GRID = 0.9  # of the gaps are multiples of a regular step; the rest may be a restart's or a clock change's
+_FEW_GAPS = 3  # cannot show that rows have no rhythm
+_FEW_ROWS = 20  # may share their times by chance
 
 
 def by_step(part: Part, log: Log) -> Iterator[tuple[int, pl.DataFrame]]:
@@ -28,7 +34,7 @@ def by_step(part: Part, log: Log) -> Iterator[tuple[int, pl.DataFrame]]:
     for step in sorted(set(steps.values())):
         rows, origin = frame, part.origin
         if len(set(steps.values())) > 1:
-            mask = np.isin(part.origin, [source for source, own in steps.items() if own == step])
+            mask = np.isin(part.origin, [source for source in steps if steps[source] == step])
             rows, origin = frame.filter(mask), origin[mask]
         yield step, _to_periods(part, rows, origin, step, log)
 
@@ -70,13 +76,15 @@ def _step(person: NDArray[np.uint32], time: Ints, labelled: bool) -> int:
     """The length of a row's period, or 0 where the rows are too few to tell."""
     order = np.lexsort((time, person))
     person, time = person[order], time[order]
-    gaps = np.diff(time)[person[1:] == person[:-1]]
+    same_person = person[1:] == person[:-1]
+    gaps = np.diff(time)[same_person]
     gaps = gaps[gaps > 0] / (MINUTE * SECOND)
     if len(gaps) == 0:
         return 0
-    days = 1 + np.count_nonzero((np.diff(time // (DAY * SECOND)) != 0) | (person[1:] != person[:-1]))
-    dense = len(gaps) >= 12 * days
-    if np.median(gaps) < 0.9:
+    same_day = np.diff(time // (DAY * SECOND)) == 0
+    days = 1 + np.count_nonzero(~(same_person & same_day))
+    dense = len(gaps) >= _DENSE * days
+    if np.median(gaps) < _UNDER_A_MINUTE:
         # The answers to one questionnaire are seconds apart too.
         return MINUTE if dense or not labelled else DAY
     minutes = np.rint(gaps).astype(np.int64)
@@ -85,12 +93,13 @@ def _step(person: NDArray[np.uint32], time: Ints, labelled: bool) -> int:
         return DAY
     counts = np.bincount(short)
     usual = int(counts.argmax())
-    regular = counts[usual] >= max(min(2, len(gaps)), len(gaps) / 4) and np.mean(short % usual == 0) >= 0.9
-    if regular and _MINUTES_A_DAY % usual == 0:
+    is_common = counts[usual] >= max(min(2, len(gaps)), len(gaps) / 4)
+    divides_others = np.mean(short % usual == 0) >= _ON_GRID
+    if is_common and divides_others and _MINUTES_A_DAY % usual == 0:
         return usual * MINUTE
     if dense:
         return int(np.gcd.reduce(short, initial=_MINUTES_A_DAY)) * MINUTE
-    return DAY if len(gaps) > 3 else 0
+    return DAY if len(gaps) > _FEW_GAPS else 0
 
 
 def _to_periods(
@@ -161,7 +170,11 @@ def _check_repeats(part: Part, frame: pl.DataFrame, source: str) -> bool:
             f"{name} seems to hold one row for each measure, with the numbers in one column. "
             'Call the column that names the measure "variable".'
         )
-    if not labelled and frame.height >= 3 * frame.n_unique([source, "person", "time"]) and frame.height > 20:
+    if (
+        not labelled
+        and frame.height >= 3 * frame.n_unique([source, "person", "time"])
+        and frame.height > _FEW_ROWS
+    ):
         raise InputError(
             f"{name} has many different rows for each person and time, so one of the two may be the wrong "
             "column. Name them with --person and --time."

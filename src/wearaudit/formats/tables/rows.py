@@ -14,7 +14,7 @@ from wearaudit.formats.tables.values import MISSING
 
 NO_PERSON = ("", "nan", "null", "n/a", "#n/a", "<na>")
 _FOOTER_ROWS = 3  # in each file: a total, a mean and a remark
-_SHOWN = 20
+_SHOWN = 20  # rows that one note names
 
 
 def dated_rows(stack: Stack, time: Ints, log: Log) -> tuple[Stack, Ints]:
@@ -45,7 +45,8 @@ def sort_undated(undated: Stack, dated: Stack, person: int | None, log: Log) -> 
     measured = np.any([np.zeros_like(rest), *(_varies(undated, dated, person, i) for i in others)], axis=0)
     # Where most people have one such row, its values are a baseline's, and not days that lost their date.
     owners = _owners(undated, person).filter(rest & measured)
-    baseline = 1 < len(owners) == owners.n_unique() >= _owners(dated, person).n_unique() / 2
+    one_each = len(owners) > 1 and owners.n_unique() == len(owners)
+    baseline = one_each and 2 * len(owners) >= _owners(dated, person).n_unique()
     describing = rest if baseline else rest & ~measured
     leave_out(undated.keep(~describing), len(dated.origin), "time", log, remarks[~describing])
     return undated.keep(describing) if describing.any() else None
@@ -55,7 +56,8 @@ def leave_out(dropped: Stack, kept: int | None, lacking: str, log: Log, remarks:
     """Search and account for rows that lack a time or a person. Beside `kept` others, many mean a fault."""
     remarks = are_remarks(dropped) if remarks is None else remarks
     unseen = np.flatnonzero(~remarks)
-    if kept is not None and len(unseen) > (max(_FOOTER_ROWS * len(dropped.sources), kept / 4) if kept else 0):
+    tolerated = max(_FOOTER_ROWS * len(dropped.sources), kept / 4) if kept else 0
+    if kept is not None and len(unseen) > tolerated:
         raise InputError(
             f"{dropped.place(int(unseen[0]))} has no {lacking}, like {len(unseen):,} rows in all. "
             f"Fill it in on every row, or name another column with --{lacking}."
@@ -106,5 +108,6 @@ def _varies(undated: Stack, dated: Stack, person: int | None, place: int) -> Boo
         return filled
     pairs = pl.DataFrame({"person": _owners(dated, person), "value": dated.columns[place]})
     pairs = pairs.filter(_filled(dated.columns[place]))
-    constant = pairs.is_empty() or pairs["person"].n_unique() == pairs.n_unique() < pairs.height
+    people = pairs["person"].n_unique()
+    constant = pairs.is_empty() or (pairs.n_unique() == people and people < pairs.height)
     return np.zeros_like(filled) if constant else filled

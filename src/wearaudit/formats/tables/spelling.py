@@ -68,8 +68,7 @@ def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Sou
     filled = cells.filter(values.is_not_null()) if values.null_count() else cells
     written = filled.head(_GLANCE).cast(pl.String).str.strip_chars().to_list()
     if written and written[0].lower() in ("true", "false"):
-        style = str.upper if written[0].isupper() else str.lower if written[0].islower() else str.title
-        return replace(column, type="boolean", booleans=(style("false"), style("true")))
+        return replace(column, type="boolean", booleans=_booleans_like(written[0]))
     if written and ":" in written[0]:
         instants = (values.drop_nulls().head(_GLANCE).to_numpy() * HOUR * SECOND).round().astype(np.int64)
         clock = _best(_CLOCKS, [cell.lower() for cell in written[:_SAMPLE]], instants[:_SAMPLE])
@@ -87,11 +86,20 @@ def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Sou
     return replace(column, type="integer" if whole and not (shows_decimals or typed_float) else "float")
 
 
+def _booleans_like(cell: str) -> tuple[str, str]:
+    if cell.isupper():
+        return "FALSE", "TRUE"
+    if cell.islower():
+        return "false", "true"
+    return "False", "True"
+
+
 def of_times(stack: Stack, place: int, instants: Ints, known: np.ndarray | None = None) -> SourceColumn:
     """How a column spells `instants`, or a part of them. `known` are the rows that have one, if not all."""
     rows = np.arange(len(instants)) if known is None else np.flatnonzero(known)
     # An odd stride, so that hourly rows show all their hours.
-    rows = rows[:: len(rows) // _SAMPLE | 1][: 2 * _SAMPLE]
+    stride = len(rows) // _SAMPLE // 2 * 2 + 1
+    rows = rows[::stride][: 2 * _SAMPLE]
     cells = stack.columns[place]
     form = NATIVE
     if cells.dtype not in (pl.Datetime, pl.Duration):

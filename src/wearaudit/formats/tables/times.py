@@ -85,9 +85,7 @@ def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[in
 
 
 def by_visit(numbered: visits.VisitDays) -> RowTimes:
-    used = (
-        (numbered.visit_place,) if numbered.day_place is None else (numbered.visit_place, numbered.day_place)
-    )
+    used = tuple(place for place in (numbered.visit_place, numbered.day_place) if place is not None)
     instants = (numbered.days * (DAY * SECOND)).fill_null(NO_TIME).to_numpy()
     return RowTimes(used, {ORDERS[0]: instants}, visits=numbered.visits)
 
@@ -187,8 +185,10 @@ def _fits(readings: Ints) -> tuple[str, ...]:
 
 def _order(stack: Stack, times: RowTimes, source: int, given: str | None, settled: set[str]) -> str | None:
     fits = times.fits[source]
-    if not fits or given in fits or (given is None and len(fits) == 1):
-        return (given or fits[0]) if fits else None
+    if not fits:
+        return None
+    if given in fits or (given is None and len(fits) == 1):
+        return given or fits[0]
     if given is None and len(agreed := settled.intersection(fits)) == 1:
         return agreed.pop()
     assert times.codes is not None

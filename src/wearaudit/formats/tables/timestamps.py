@@ -21,7 +21,7 @@ _DAY, _HOUR = DAY * SECOND, HOUR * SECOND
 _MOMENTS = {"time", "timestamp", "datetime", "date", "start", "end", "onset", "offset", "bedtime", "unix"}
 _DURATIONS = {"duration", "total", "length", "hours", "minutes", "spent", "in", "wear", "nonwear", "latency"}
 _NEAR = 2  # days: a night's times lie on the row's date or next to it
-_SAMPLE = 200
+_SAMPLE = 200  # rows that show whether numbers are times
 _FEWEST = 10  # values that can show a quiet hour
 
 
@@ -56,10 +56,10 @@ def lag(instants: pl.Series, time: Ints) -> int | None:
 
 
 def _lags(instants: pl.Series, time: Ints) -> pl.Series:
-    own = pl.Series(time)
+    row_times = pl.Series(time)
     if _are_dates(instants):
-        own = own // _DAY * _DAY
-    return ((instants - own).drop_nulls() / SECOND).round().unique().sort()
+        row_times = row_times // _DAY * _DAY
+    return ((instants - row_times).drop_nulls() / SECOND).round().unique().sort()
 
 
 def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tuple[pl.Series, SourceColumn]:
@@ -81,9 +81,8 @@ def to_measure(stack: Stack, place: int, instants: pl.Series, time: Ints) -> tup
 def unwrap(parts: list[Part], log: Log) -> list[Part]:
     """Cut each clock at the cohort's quietest hour, so that 23:50 and 00:10 are near one another."""
     for folded, column in log.fates.measures().items():
-        is_duration = bool(_DURATIONS & set(names.words(column.header))) and "%Y" not in str(
-            column.time_format
-        )
+        has_date = "%Y" in str(column.time_format)
+        is_duration = bool(_DURATIONS & set(names.words(column.header))) and not has_date
         held = [values for part in parts if (values := part.measure(folded)) is not None]
         if column.type != "time of day" or is_duration or {values.dtype for values in held} != {pl.Float64}:
             continue
@@ -116,6 +115,7 @@ def _earliest_hour(hours: Floats) -> float:
     if len(hours) < _FEWEST and np.all((hours >= 0) & (hours < 24)):
         return 0.0
     counts = np.bincount(np.floor(hours % 24).astype(int) % 24, minlength=24)
+    # From each whole hour to the middle of each other, the short way round the clock.
     apart = np.abs((np.arange(24)[:, None] - np.arange(24) - 0.5 + 12) % 24 - 12)
     # Each hour counts half as much as the one before, which finds the middle of a stretch with no values.
     quietest = int(np.argmin(0.5**apart @ counts))

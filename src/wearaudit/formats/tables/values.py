@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Stack, factorize
@@ -35,39 +36,43 @@ _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]:
     """The named columns as Float64 or String, with null where a value is missing."""
     stack = without_codes(stack, measures, log)
-    quick = {name: _quickly(stack.columns[place]) for name, place in measures.items()}
-    texts = {name: factorize(stack.columns[measures[name]]) for name, done in quick.items() if done is None}
-    tidied = {name: _without_unit(name, dates.tidy(values)) for name, (values, _) in texts.items()}
-    marks = {name: _proven_mark(text) for name, text in tidied.items()}
-    proven = {mark for mark in marks.values() if mark}
-    from_text = (quick[name] for name, place in measures.items() if stack.columns[place].dtype == pl.String)
+    plain = {name: _plain_numbers(stack.columns[place]) for name, place in measures.items()}
+    texts = {name: _TextColumn(stack, name, place) for name, place in measures.items() if plain[name] is None}
+    # The decimal marks that the table's columns prove, for those whose own values leave it open.
+    proven = {text.mark for text in texts.values() if text.mark}
+    from_text = (plain[name] for name, place in measures.items() if stack.columns[place].dtype == pl.String)
     if texts and any(numbers is not None and not are_whole(numbers) for numbers in from_text):
         proven.add(".")
     result = []
     for name, place in measures.items():
-        column, stated = quick[name], stack.meaning(place).type
+        column = plain[name]
         if column is None:
-            values, codes = texts[name]
-            cells = _TextColumn(stack, name, place, values, tidied[name], pl.Series(codes))
-            column = cells.categories() if stated == "text" else cells.convert(marks[name], proven, log)
-            if stated in ("integer", "float") and column.dtype == pl.String and column.count():
-                stray = ~cells.text.is_in(_NO_NUMBER) & _numbers(cells.text, marks[name] or ".").is_null()
-                raise cells.error(
-                    stray, "is not a number, as the codebook says. List it among the missing codes."
-                )
-        elif stated == "text":
+            column = texts[name].as_stated(proven, log)
+        elif stack.meaning(place).type == "text":
             column = _as_labels(stack.columns[place], column)
-        if column.dtype == pl.Float64 and (odd := ~column.is_finite()).any():
-            text = "{n} infinite value(s) became missing, in {columns}."
-            log.add("repaired", text, n=int(column.is_infinite().sum()), columns=[name])
-            column = column.set(odd.fill_null(False), None)
-        result.append(column.alias(name))
+        result.append(_finite(column.alias(name), log))
     return result
+
+
+def _finite(column: pl.Series, log: Log) -> pl.Series:
+    if column.dtype != pl.Float64 or column.is_finite().all():
+        return column
+    text = "{n} infinite value(s) became missing, in {columns}."
+    log.add("repaired", text, n=int(column.is_infinite().sum()), columns=[column.name])
+    return column.set((~column.is_finite()).fill_null(False), None)
 
 
 def are_whole(numbers: pl.Series) -> bool:
     """Whether no number has a fraction. The first rows mostly show if some have."""
     return all((some == some.round()).all() for some in (numbers.head(_GLANCE), numbers))
+
+
+def check_numbers(stack: Stack, place: int, column: pl.Series) -> None:
+    """Refuse a converted column of a known export that should have been numbers."""
+    if column.dtype != pl.Float64:
+        is_text = column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()
+        where = stack.place(int(is_text.arg_max() or 0))
+        raise InputError(f"{where}: column {stack.header[place]!r} holds no number. Export it again.")
 
 
 def without_codes(stack: Stack, measures: dict[str, int], log: Log) -> Stack:
@@ -83,7 +88,8 @@ def without_codes(stack: Stack, measures: dict[str, int], log: Log) -> Stack:
             text = _with_plain_minus(dates.tidy(column))
             coded = text.is_in(dates.tidy(wanted).to_list())
             for mark in ".,":
-                coded |= _numbers(text, mark).is_in(numbers).fill_null(False) if numbers else False
+                if numbers:
+                    coded |= _numbers(text, mark).is_in(numbers).fill_null(False)
         else:
             coded = column.cast(pl.Float64).is_in(numbers)
         note = "{n} value(s) with a stated missing-value code became missing, in {columns}."
@@ -98,10 +104,10 @@ def _as_labels(cells: pl.Series, numbers: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0").set(numbers.is_nan().fill_null(False), None)
 
 
-def _quickly(column: pl.Series) -> pl.Series | None:
+def _plain_numbers(column: pl.Series) -> pl.Series | None:
     """The numbers, if the column holds nothing else and they can be read in only one way."""
     if column.dtype == pl.Duration:
-        return column.dt.total_microseconds() / (60 * dates.SECOND)
+        return column.dt.total_microseconds() / (MINUTE * dates.SECOND)
     if column.dtype == pl.Datetime:
         return None
     numbers = column.cast(pl.Float64, strict=False)
@@ -156,7 +162,8 @@ def _counts_in_thousands(name: str, text: pl.Series, mark: str) -> bool:
 
 
 def _numbers(text: pl.Series, mark: str) -> pl.Series:
-    bare = text.str.replace_all("[ '\u2019" + ("," if mark == "." else ".") + "]", "").str.replace(",", ".")
+    thousands = "," if mark == "." else "."
+    bare = text.str.replace_all(f"[ '\u2019{thousands}]", "").str.replace(",", ".")
     valid = text.str.contains(_FORMS[mark]) | text.str.contains("^[-+]?inf(inity)?$")
     return bare.cast(pl.Float64, strict=False).set(~valid, None)
 
@@ -164,11 +171,23 @@ def _numbers(text: pl.Series, mark: str) -> pl.Series:
 class _TextColumn:
     """One column of text: its distinct values as written and tidied, and each row's place among them."""
 
-    def __init__(
-        self, stack: Stack, name: str, place: int, values: pl.Series, text: pl.Series, codes: pl.Series
-    ) -> None:
+    def __init__(self, stack: Stack, name: str, place: int) -> None:
         self.stack, self.name, self.place = stack, name, place
-        self.values, self.text, self.codes = values, text, codes
+        self.values, codes = factorize(stack.columns[place])
+        self.codes = pl.Series(codes)
+        self.text = _without_unit(name, dates.tidy(self.values))
+        self.mark = _proven_mark(self.text)
+
+    def as_stated(self, proven: set[str], log: Log) -> pl.Series:
+        """The column in the type that a codebook states, or else in the one that its values show."""
+        stated = self.stack.meaning(self.place).type
+        if stated == "text":
+            return self.categories()
+        column = self.convert(self.mark, proven, log)
+        if stated in ("integer", "float") and column.dtype == pl.String and column.count():
+            stray = ~self.text.is_in(_NO_NUMBER) & _numbers(self.text, self.mark or ".").is_null()
+            raise self.error(stray, "is not a number, as the codebook says. List it among the missing codes.")
+        return column
 
     def convert(self, mark: str | None, proven: set[str], log: Log) -> pl.Series:
         text, name = self.text, self.name
@@ -183,7 +202,7 @@ class _TextColumn:
         if text.filter(filled).is_in(list(_BOOLEANS)).all() and (filled.any() or text.is_in(MISSING).all()):
             return text.replace_strict(_BOOLEANS, default=None, return_dtype=pl.Float64).gather(self.codes)
         if filled.any() and dates.looks_clock(text.filter(filled)).all():
-            hours = dates.clocks(text) / (3600 * dates.SECOND)
+            hours = dates.clocks(text) / (HOUR * dates.SECOND)
             if hours.count() == filled.sum():
                 log.add(
                     "chosen", "Times of day and durations are read as hours, in {columns}.", columns=[name]
@@ -224,14 +243,14 @@ class _TextColumn:
         if len(proven) == 1:
             return next(iter(proven))
         seen = "," if self.text.filter(marked).str.contains(",").any() else "."
-        if _counts_in_thousands(self.name, self.text, seen) and self.stack.like.separator != (
-            "," if seen == "." else ""
-        ):
+        separator = self.stack.like.separator
+        # Where commas part the cells, the point is the decimal mark.
+        if (seen, separator) != (".", ",") and _counts_in_thousands(self.name, self.text, seen):
             log.add(
                 "chosen", f'"{seen}" is read as a thousands separator in {{columns}}.', columns=[self.name]
             )
             return "." if seen == "," else ","
-        if self.stack.like.separator == "," or (seen == "." and self.stack.like.separator != ";"):
+        if separator == "," or (seen == "." and separator != ";"):
             return "."
         raise self.error(
             marked,

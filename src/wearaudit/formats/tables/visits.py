@@ -35,6 +35,7 @@ _STAGES = (
 _UNIT_DAYS = {"week": 7, "wk": 7, "month": 30, "year": 365}
 _LONGEST_PERIOD = 366  # days
 _MOST = 1_000  # visits
+_REPEATED_DAYS = 1.25  # rows for each day number: two periods give 2, and a few slips little over 1
 
 
 @dataclass(frozen=True)
@@ -140,5 +141,5 @@ def _starts_again(stack: Stack, people: Collection[int], day: pl.Series, period:
     """Whether many of a person's day numbers come again in another period."""
     rows = pl.DataFrame({"origin": stack.origin, "day": day} | {str(i): stack.columns[i] for i in people})
     return bool(people or len(stack.sources) > 1) and (
-        rows.with_columns(period=period).n_unique() >= 1.25 * rows.n_unique()
+        rows.with_columns(period=period).n_unique() >= _REPEATED_DAYS * rows.n_unique()
     )

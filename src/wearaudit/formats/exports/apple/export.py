@@ -30,6 +30,7 @@ _DEVICE = r"(?:Apple\sWatch|iPhone|iPad|iPod|Watch|AirPods)"
 _OWNED = re.compile(
     rf"(.+?)['\u2019]s?\s.*|{_DEVICE}\s(?:von|de|di|van|do|da|od)\s(.+)|{_DEVICE}\s\((\D+)\)|(?!Apple\s)(.+?)\s?の?{_DEVICE}"
 )
+_PREFERRED_DEVICES = ("watch", "phone")
 _TRAITS = {
     "BiologicalSex": "sex",
     "BloodType": "blood_type",
@@ -56,24 +57,26 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
 
 
 def _read(entry: FileEntry, found: FoundData) -> None:
-    read, log, where = records.read(entry), found.log, str(entry)
-    _identify(read, where, log)
-    if not read.found and not read.summaries:
+    health, log, where = records.read(entry), found.log, str(entry)
+    _identify(health, where, log)
+    if not health.found and not health.summaries:
         raise InputError(
             f"{entry} holds no record with a type, a value and dates like 2024-01-31 13:45:00 +0100. "
             "Export it again from the Health app."
         )
-    log.lose("{n} Apple Health record(s) with unreadable dates or values.", n=read.unreadable, where=[where])
-    log.lose("{n} Apple Health export(s) cut off before the end.", n=int(not read.complete), where=[where])
+    log.lose(
+        "{n} Apple Health record(s) with unreadable dates or values.", n=health.unreadable, where=[where]
+    )
+    log.lose("{n} Apple Health export(s) cut off before the end.", n=int(not health.complete), where=[where])
     text = "{n} Apple Health element(s) of a kind that is not read: {columns}."
-    log.lose(text, n=sum(read.unread.values()), columns=read.unread, where=[where])
-    log.details("Apple Health", read.details, where)
-    log.unread("Apple Health", _unread_traits(read.me), where)
-    own = clock.stated(read.zones)
-    if own or found.hints.zone or not read.offsets:
-        wearer = clock.choose(own, found.hints.zone, "Apple Health", where, log)
+    log.lose(text, n=sum(health.unread.values()), columns=health.unread, where=[where])
+    log.details("Apple Health", health.details, where)
+    log.unread("Apple Health", _unread_traits(health.me), where)
+    in_files = clock.stated(health.zones)
+    if in_files or found.hints.zone or not health.offsets:
+        wearer = clock.choose(in_files, found.hints.zone, "Apple Health", where, log)
     else:
-        wearer = clock.stated(read.offsets) or Clock()
+        wearer = clock.stated(health.offsets) or Clock()
         text = "Apple Health times keep the offset of the day of export, where no zone is stated; give --timezone."
         log.add("chosen", text, where=[where])
     inside = names.key(entry.path.parent.name).startswith("applehealthexport")
@@ -82,15 +85,17 @@ def _read(entry: FileEntry, found: FoundData) -> None:
     traits: dict[str, str | float] = {
         name: value
         for key, name in _TRAITS.items()
-        if (value := fields.clean(re.sub(f"^HK{key}", "", read.me.get(key, ""))))
+        if (value := fields.clean(re.sub(f"^HK{key}", "", health.me.get(key, ""))))
     }
-    for kind in [kind for kind in read.found if kind.name in ("height_cm", "weight_kg")]:
+    for kind in [kind for kind in health.found if kind.name in ("height_cm", "weight_kg")]:
         given = (
-            read.take(kind) if kind.name == "height_cm" else np.frombuffer(read.found[kind], records.RECORD)
+            health.take(kind)
+            if kind.name == "height_cm"
+            else np.frombuffer(health.found[kind], records.RECORD)
         )
         traits[kind.name] = round(float(given["value"][given["start"].argmax()]), 2)
     found.profiles.append((entry.path, traits))
-    for step, measured in _measures(read, wearer, log).items():
+    for step, measured in _measures(health, wearer, log).items():
         found.sheets += known.tabulate(source, measured, step)
 
 
@@ -101,16 +106,16 @@ def _unread_traits(given: dict[str, str]) -> list[str]:
     ]
 
 
-def _measures(read: HealthRecords, wearer: Clock, log: Log) -> dict[int, dict[str, Periods]]:
-    """The measures at each step. It empties `read.found` as it goes, to spare memory."""
+def _measures(health: HealthRecords, wearer: Clock, log: Log) -> dict[int, dict[str, Periods]]:
+    """The measures at each step. It empties `health.found` as it goes, to spare memory."""
     result: dict[int, dict[str, Periods]] = defaultdict(dict)
-    preferred = [read.sources[source] for source in sorted(read.sources, key=_rank)]
-    if stages := {kind.name: read.take(kind) for kind in list(read.found) if kind.combine == "sleep"}:
+    preferred = [health.sources[source] for source in sorted(health.sources, key=_rank)]
+    if stages := {kind.name: health.take(kind) for kind in list(health.found) if kind.combine == "sleep"}:
         for name, (woke, minutes) in overlaps.sleep(stages, preferred).items():
             result[DAY][name] = known.by_period(wearer.local(woke), minutes, DAY, total=True)
-    units = Counter(kind.name for kind in read.found)
-    for kind in sorted(read.found):
-        given = read.take(kind)
+    units = Counter(kind.name for kind in health.found)
+    for kind in sorted(health.found):
+        given = health.take(kind)
         if kind.combine == "total" and given["source"].min() < given["source"].max():
             text = (
                 "Where Apple Health has several sources, each minute is taken from the watch, or else the phone, "
@@ -119,7 +124,7 @@ def _measures(read: HealthRecords, wearer: Clock, log: Log) -> dict[int, dict[st
             log.add("chosen", text, columns=[kind.name])
         name = kind.name if units[kind.name] == 1 else f"{kind.name} ({kind.unit})"
         result[kind.step][name] = _combine(kind, given, preferred, wearer)
-    for name, days in read.summaries.items():
+    for name, days in health.summaries.items():
         day = (
             pl.Series(list(days)).str.to_date("%Y-%m-%d", strict=False).dt.epoch("s").fill_null(0).to_numpy()
         )
@@ -151,20 +156,24 @@ def _rank(source: tuple[str, str]) -> tuple[int, str, str]:
     """Owners rename their devices, so the name counts only where the model is not given."""
     name, model = source
     device = (model or name).casefold()
-    return (0 if "watch" in device else 1 if "phone" in device else 2), name, model
+    for rank, word in enumerate(_PREFERRED_DEVICES):
+        if word in device:
+            return rank, name, model
+    return len(_PREFERRED_DEVICES), name, model
 
 
-def _identify(read: HealthRecords, where: str, log: Log) -> None:
-    for key, value in read.me.items():
+def _identify(health: HealthRecords, where: str, log: Log) -> None:
+    for key, value in health.me.items():
         fields.in_field(key, value, where, log)
-    for name, model in read.sources:
+    for name, model in health.sources:
         owned = _OWNED.fullmatch(name)
         renamed = model in ("Watch", "iPhone") and not re.fullmatch(rf"{_DEVICE}[\s\d()]*", name)
-        owner = next(filter(None, owned.groups())) if owned else name if renamed else ""
-        log.finds.add("name", finds.HEADER + "sourceName", [owner] * bool(owner), [where])
+        if owned or (renamed and name):
+            owner = next(filter(None, owned.groups())) if owned else name
+            log.finds.add("name", finds.HEADER + "sourceName", [owner], [where])
         fields.in_field("sourceName", name, where, log)
     by_key = defaultdict(list)
-    for key, value in read.remarks:
+    for key, value in health.remarks:
         by_key[html.unescape(key)].append(html.unescape(value))
     for key, values in by_key.items():
         words = names.words(key)
@@ -175,9 +184,9 @@ def _identify(read: HealthRecords, where: str, log: Log) -> None:
             kind = "subject field"
         if kind:
             log.finds.add(kind, finds.HEADER + key, values, [where])
-        for value in values if kind is None else ():
-            for each, part in rules.in_text(value):
-                log.finds.add(each, finds.HEADER + key, [part], [where])
+        else:
+            for value in values:
+                log.finds.search(value, finds.HEADER + key, [where])
 
 
 def _is_beside(entry: FileEntry, homes: set[Path], log: Log) -> bool:

@@ -72,7 +72,7 @@ def quantity(type_: str, unit: str) -> tuple[RecordKind, float, float]:
 def category(type_: str, value: str) -> RecordKind:
     """Sleep by its stage; any other event is counted."""
     if not type_.endswith("SleepAnalysis"):
-        idle = "idle_" * value.endswith("Idle")
+        idle = "idle_" if value.endswith("Idle") else ""
         return RecordKind(f"{_snake(_PREFIX.sub('', type_))}_{idle}count", "", "total")
     return RecordKind(_SLEEP.get(value.removeprefix("HKCategoryValueSleepAnalysis"), "asleep"), "", "sleep")
 

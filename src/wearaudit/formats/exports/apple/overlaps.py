@@ -11,7 +11,7 @@ from wearaudit.formats.sheets.sheet import Ints
 
 # Minutes that are resolved at once, so that memory does not grow with the years.
 BLOCK = 2**16
-_WAKING = 2 * HOUR
+_WAKING = 2 * HOUR  # A longer time awake ends a sleep; a shorter one is a break in the night.
 
 
 def by_minute(records: np.ndarray, preferred: Sequence[int]) -> Iterator[tuple[Ints, Floats]]:

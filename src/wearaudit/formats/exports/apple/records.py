@@ -20,8 +20,8 @@ from wearaudit.formats.storage.entries import FileEntry
 # Seconds fit 32 bits until 2106. Apple writes dates around 1970 as placeholders.
 RECORD = np.dtype([("start", "u4"), ("end", "u4"), ("source", "u2"), ("value", "f8")])
 _SPAN = (366 * DAY, 2**32 - 1)
-_LONGEST = 31 * DAY
-_SOURCES = 2**16 - 1
+_LONGEST = 31 * DAY  # A longer record is a fault, and would take long to spread over its minutes.
+_SOURCES = 2**16 - 1  # as many as `RECORD` can number
 # Longer lists of metadata are ids of single records.
 _REMARKS = 20_000
 _TELLING = "(?i)@|name|mail|user|serial|latitude|longitude|note|comment|address|phone|birth|device ?id|udi"

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wearaudit.data.arrays import Floats
-from wearaudit.data.study import DAY, HOUR, MINUTE
+from wearaudit.data.study import DAY, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.clock import Zone
 from wearaudit.formats.exports.fitbit import readings
@@ -14,13 +14,13 @@ from wearaudit.formats.exports.fitbit.readings import PHONE, TRACKER, Readings
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.tables import known
+from wearaudit.formats.tables import dates, known
 from wearaudit.formats.tables.attributes import Traits
 
 # Distance comes in metres, and altitude in millimetres.
 _UNITS = {"distance": ("distance", 1e-3), "weightgrams": ("weight_kg", 1e-3), "altitude": ("altitude", 1e-3)}
 _CONSTANT = r"^[A-Z][A-Z_]*$"  # how Fitbit spells its own labels, unlike anything that a wearer typed
-_MOST_LABELS = 12
+_MOST_LABELS = 12  # Each becomes a column; Fitbit's levels and zones have about five.
 _STAGES = {
     "DEEP": "deep_minutes",
     "LIGHT": "light_minutes",
@@ -49,7 +49,7 @@ def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Reading
     cells = known.KnownColumns(sheet, log, "timestamp", order)
     seconds, bare = cells.seconds, kind.removeprefix("daily_")
     daily = kind.startswith("daily_") or readings.are_days(names.canonical(bare) or bare, seconds)
-    seconds = seconds // DAY * DAY if daily else seconds - _offsets(cells.text("timestamp"), _AFTER_CLOCK)
+    seconds = seconds // DAY * DAY if daily else _in_utc(cells, "timestamp", seconds)
     source = (
         cells.text("datasource").fill_null("") if "datasource" in cells else pl.Series([""] * len(seconds))
     )
@@ -91,8 +91,8 @@ def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list
     """A row for each sleep on the wearer's clock, and the offsets that the sleeps state."""
     cells = known.KnownColumns(sheet, log, "sleepstart", order)
     _leave_others(cells)
-    start = cells.seconds - _offsets(cells.text("sleepstart"), _AFTER_CLOCK)
-    end = cells.times("sleepend", order) - _offsets(cells.text("sleepend"), _AFTER_CLOCK)
+    start = _in_utc(cells, "sleepstart", cells.seconds)
+    end = _in_utc(cells, "sleepend", cells.times("sleepend", order))
     before, after = (_offsets(cells.text(f"{edge}utcoffset"), "^") for edge in ("start", "end"))
     frame = pl.DataFrame(
         {
@@ -110,8 +110,8 @@ def stages(sheet: Sheet, order: str | None, log: Log) -> pl.DataFrame:
     """A row for each sleep on the wearer's clock, with its minutes in each stage. The file's times are in UTC."""
     cells = known.KnownColumns(sheet, log, "sleepstagestart", order)
     _leave_others(cells)
-    start = cells.seconds - _offsets(cells.text("sleepstagestart"), _AFTER_CLOCK)
-    end = cells.times("sleepstageend", order) - _offsets(cells.text("sleepstageend"), _AFTER_CLOCK)
+    start = _in_utc(cells, "sleepstagestart", cells.seconds)
+    end = _in_utc(cells, "sleepstageend", cells.times("sleepstageend", order))
     rows = pl.DataFrame(
         {
             "sleep": cells.text("sleepid"),
@@ -172,10 +172,12 @@ def profile(sheet: Sheet, log: Log) -> tuple[Traits, str]:
     return {name: value for name, value in traits.items() if value}, given.get("timezone", "")
 
 
+def _in_utc(cells: known.KnownColumns, key: str, as_written: Floats) -> Floats:
+    return as_written - _offsets(cells.text(key), _AFTER_CLOCK)
+
+
 def _offsets(text: pl.Series, before: str) -> Floats:
     """The seconds of an offset such as -04:00 at the end of each cell, or 0."""
     if not text.str.contains(r"[-+]\d\d?:?\d\d$").any():
         return np.zeros(len(text))
-    sign, hours, minutes = text.str.extract_groups(before + r"([-+])(\d\d?):?(\d\d)$").struct.unnest()
-    seconds = (sign + "1").cast(pl.Int64) * (hours.cast(pl.Int64) * HOUR + minutes.cast(pl.Int64) * MINUTE)
-    return seconds.fill_null(0).to_numpy().astype(float)
+    return dates.offset_seconds(text, before + r"([-+])(\d\d?):?(\d\d)$").fill_null(0).to_numpy()

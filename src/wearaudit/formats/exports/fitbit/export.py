@@ -53,30 +53,30 @@ class _Account:
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     accounts: dict[Path, list[FileEntry]] = defaultdict(list)
     folders: dict[Path, Path] = {}
-    ours = set()
+    measurements = set()
     for entry in filter(_is_data, entries):
-        home, own = _home(entry.path)
+        home, whole_folder = _home(entry.path)
         name = _known(entry.path)
         place = found.place(home / name["owner"] if name and name["owner"] else home)
         accounts[place].append(entry)
-        ours.add(entry)
-        if own and not (name and name["owner"]):
-            folders[own] = place
+        measurements.add(entry)
+        if whole_folder and not (name and name["owner"]):
+            folders[whole_folder] = place
     rest = []
-    for entry in (entry for entry in entries if entry not in ours):
+    for entry in (entry for entry in entries if entry not in measurements):
         within = _account_of(entry.path, folders, accounts, found) if accounts else None
         if within and not files.is_paperwork(entry.path.name):
             accounts[within].append(entry)
         else:
             rest.append(entry)
-    for place, own_entries in accounts.items():
+    for place, its_files in accounts.items():
         measuring = []
-        for entry in own_entries:
+        for entry in its_files:
             with found.attempt("Fitbit"):
                 if not other_files.set_aside(entry, found.log):
                     measuring.append(entry)
         if measuring:
-            _read(measuring, SheetSource(measuring[0].path, place=place), ours, found)
+            _read(measuring, SheetSource(measuring[0].path, place=place), measurements, found)
     return rest
 
 
@@ -124,20 +124,24 @@ def _known(path: Path) -> re.Match[str] | None:
 
 
 def _is_untouched(path: Path) -> bool:
-    """Whether the file lies in one of the folders that Fitbit names."""
-    own = _FOLDER.fullmatch(path.parent.name) and path.parent.name.lower() not in ("fitbit", "sleep")
-    return bool(own) or path.parent.parent.name.lower().endswith("_googledata")
+    """Whether the file lies in one of the folders that Fitbit names, and that a user would not."""
+    folder = path.parent.name.lower()
+    if _FOLDER.fullmatch(folder) and folder not in ("fitbit", "sleep"):
+        return True
+    return path.parent.parent.name.lower().endswith("_googledata")
 
 
 def _home(path: Path) -> tuple[Path, Path | None]:
     """The folder that holds the export, and the one whose every file is part of it, if there is one."""
-    home, own = path.parent, None
+    home, whole_folder = path.parent, None
     if home.parent.name.lower().endswith("_googledata") or home.name.lower() == "oxygen saturation (spo2)":
         home = home.parent
     while folder := _FOLDER.fullmatch(home.name):
         # The older exports have their many folders right under the account's name.
-        home, own = home.parent, home.parent if folder["old"] and home.name[0].isupper() else home
-    return home, own
+        is_old = folder["old"] and home.name[0].isupper()
+        whole_folder = home.parent if is_old else home
+        home = home.parent
+    return home, whole_folder
 
 
 def _read(entries: list[FileEntry], source: SheetSource, data: set[FileEntry], found: FoundData) -> None:
@@ -168,8 +172,8 @@ def _read(entries: list[FileEntry], source: SheetSource, data: set[FileEntry], f
     wearer = clock.Clock()
     if any(one.utc for one in account.found):
         # The sleeps follow the wearer's travels, whereas the profile has only the last zone.
-        own = clock.stated(account.offsets) or clock.stated([(0, account.zone)])
-        wearer = clock.choose(own, found.hints.zone, "Fitbit", str(source.place), log)
+        in_files = clock.stated(account.offsets) or clock.stated([(0, account.zone)])
+        wearer = clock.choose(in_files, found.hints.zone, "Fitbit", str(source.place), log)
     if len({one.rank for one in account.found}) > 1:
         text = (
             "A minute that Fitbit gives twice is taken from the JSON, or else the tracker, or else the phone."

@@ -36,6 +36,7 @@ _EXERCISE = {
     "steps": "exercise_steps",
     "averageHeartRate": "exercise_heart_rate",
 }
+_DEEPEST = 8  # levels of nesting; a sleep's summary has four
 _BLANK: tuple[object, ...] = (None, "", [], {})
 # For each kind of record: the fields that are read or only keep the books, and Fitbit's others. Those repeat the
 # series by the minute or are worked out from them.
@@ -198,7 +199,7 @@ def weight(items: list[Item], entry: FileEntry) -> list[Readings]:
 
 def _flat(item: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in item.items():
-        if isinstance(value, dict) and prefix.count(".") < 8:
+        if isinstance(value, dict) and prefix.count(".") < _DEEPEST:
             yield from _flat(value, f"{prefix}{key}.")
         elif not isinstance(value, list | dict):
             yield prefix + key, value
@@ -211,13 +212,9 @@ def _addresses(text: str) -> list[str]:
 
 def _nested_name(kind: str, key: str) -> str:
     last = "_".join(names.words(key.rpartition(".")[2]))
-    return (
-        f"minutes_{last}"
-        if kind == "time_in_heart_rate_zones"
-        else kind
-        if last == "value"
-        else f"{kind}_{last}"
-    )
+    if kind == "time_in_heart_rate_zones":
+        return f"minutes_{last}"
+    return kind if last == "value" else f"{kind}_{last}"
 
 
 def _times(items: list[Item], key: str, entry: FileEntry) -> tuple[Floats, bool]:
