@@ -32,6 +32,7 @@ plugins:
             docstring_style: google
             docstring_section_style: list
             heading_level: 3
+            inherited_members: true
             members_order: __all__
             separate_signature: true
             show_root_heading: true

@@ -33,12 +33,13 @@ def describe(command, name):
     context = typer.Context(command, info_name=name)
     yield f"## {name}"
     yield html.escape(command.help)
-    yield f"```text\n{name} {' '.join(command.collect_usage_pieces(context))}\n```"
 
     panels = {}
     for parameter in command.params:
         if record := parameter.get_help_record(context):
             usage, meaning = record
+            if parameter.param_type_name == "argument":
+                usage = parameter.metavar
             row = f"| `{usage}` | {html.escape(meaning).replace('|', '&#124;')} |"
             panels.setdefault(parameter.rich_help_panel or "Arguments and options", []).append(row)
     for panel, rows in panels.items():
