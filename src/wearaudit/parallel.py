@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.threads import one_blas_thread
@@ -20,6 +20,13 @@ PATIENCE = 10  # seconds, for a scheduler to answer
 MOST_JOBS = 8  # by default: each thread holds a task's arrays, so memory grows with them
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
+
+
+class DaskClient(Protocol):
+    """A `distributed.Client`, which need not be installed."""
+
+    @property
+    def scheduler_info(self) -> object: ...
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ def default_jobs() -> int:
 
 
 @contextmanager
-def connected(scheduler: Any, jobs: Workers) -> Iterator[Workers]:
+def connected(scheduler: str | DaskClient | None, jobs: Workers) -> Iterator[Workers]:
     """The cluster at an address or of a `distributed.Client`; without either, `jobs`."""
     if not isinstance(scheduler, str):
         with one_blas_thread():  # as within tasks

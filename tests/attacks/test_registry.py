@@ -5,10 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-import wearaudit
 from wearaudit.attacks.registry import ATTACKS
-from wearaudit.samples.days import day_samples
-from wearaudit.samples.splits import halves
+from wearaudit.extending import NamedAttack, check_attack
 
 # `pulse` and the attacks on clips need real channels, and are tested on those.
 GENERAL = {name: entry.fit for name, entry in ATTACKS.items() if entry.takes != "clips" and name != "pulse"}
@@ -19,12 +17,7 @@ ROWS = st.tuples(VALUES, VALUES, st.sampled_from([0, 1, 2, np.nan]))
 
 @every_attack
 def test_it_beats_chance_repeats_and_scores_rows_alone(attack):
-    split = halves(day_samples(wearaudit.simulate(10, 60, distinct=2)))
-    scores = attack(split.release, seed=1)(split.known.values)
-    assert np.mean(scores.argmax(axis=1) == split.known.person) > 0.3
-    again = attack(split.release, seed=1)
-    np.testing.assert_array_equal(again(split.known.values), scores)
-    np.testing.assert_allclose(again(split.known.values[5:9]), scores[5:9], atol=1e-3)
+    assert check_attack(NamedAttack("tried", attack)) > 0.3
 
 
 @every_attack

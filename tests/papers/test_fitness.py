@@ -39,11 +39,11 @@ def test_each_path_is_one_data_set(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"trials": 0}, "--trials must be at least 1"),
-        ({"min_days": 1}, "--min-days must be at least 2"),
-        ({"seed": -1}, "--seed"),
-        ({"jobs": 0}, "--jobs"),
-        ({"min_days": 21}, r"days\.csv: .*Lower --min-days"),
+        ({"trials": 0}, "`trials` must be at least 1"),
+        ({"min_days": 1}, "`min_days` must be at least 2"),
+        ({"seed": -1}, "`seed`"),
+        ({"jobs": 0}, "`jobs`"),
+        ({"min_days": 21}, r"days\.csv: .*Lower `min_days`"),
     ],
 )
 def test_bad_options_are_explained(tmp_path, options, message):

@@ -98,11 +98,11 @@ def test_the_report_shows_what_was_measured_and_what_could_not_be(paths, made, t
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"seeds": 0}, "--seeds"),
-        ({"cohorts": [1]}, "--people"),
-        ({"tables": "table9"}, "--table"),
-        ({"split": "holdout"}, "--split"),
-        ({"steps": 0}, "--steps"),
+        ({"seeds": 0}, "`seeds`"),
+        ({"cohorts": [1]}, "`cohorts`"),
+        ({"tables": "table9"}, "`tables`"),
+        ({"split": "holdout"}, "`split`"),
+        ({"steps": 0}, "`steps`"),
     ],
 )
 def test_bad_options_are_named(paths, tmp_path, options, message):

@@ -4,13 +4,13 @@ import tomllib
 from typing import get_args
 
 import msgspec
-import numpy as np
 import pytest
 
-import wearaudit
+from wearaudit.extending import check_protection
 from wearaudit.protections.base import TableStep
 from wearaudit.protections.recipe import AnyStep, RecipeFile, to_toml
 from wearaudit.protections.values import DropColumns
+from wearaudit.samples.panels import panel_study
 
 # A recipe as a user stores it. Later releases must go on reading it.
 EVERY_STEP = """
@@ -61,26 +61,9 @@ def test_every_step_is_covered_and_survives_being_stored():
 def test_a_table_step_gives_valid_rows(step, panel, rng):
     if "private" in step.__struct_config__.tag:
         panel = DropColumns(("mood", "napped")).apply(panel, rng)
-    before = panel.values.copy(), panel.day.copy(), panel.traits.copy()
-    after = step.apply(panel, rng)
-    for was, now in zip(before, (panel.values, panel.day, panel.traits), strict=True):
-        np.testing.assert_array_equal(was, now)
-    assert after.counts.min() > 0
-    assert (np.diff(after.day)[np.diff(after.record) == 0] > 0).all()
-    for columns, values in (after.columns, after.values), (after.attributes, after.traits):
-        for column, own in zip(columns, values.T, strict=True):
-            own = own[~np.isnan(own)]
-            assert own.min() >= 0
-            if column.discrete:
-                assert set(own) <= set(range(len(column.levels) or 2))
+    check_protection(step, panel_study(panel, [f"p{number:02}" for number in range(panel.records)]))
 
 
 @each([step for step in STEPS if not isinstance(step, TableStep)])
-def test_a_signal_step_keeps_the_span_and_its_input(step, rng):
-    signals = wearaudit.simulate_signals(1, 3).recordings[0].load()
-    before = {name: signal.values.copy() for name, signal in signals.items()}
-    after = step.apply(signals, rng)
-    assert {(signal.start, round(signal.seconds)) for signal in after.values()} == {
-        (signals["acc"].start, 180)
-    }
-    assert all(np.array_equal(before[name], signals[name].values) for name in signals)
+def test_a_signal_step_keeps_the_span_and_its_input(step):
+    check_protection(step)

@@ -6,7 +6,7 @@ import pytest
 
 import wearaudit
 from wearaudit.attacks.centroid import centroid
-from wearaudit.attacks.registry import ATTACKS, Entry
+from wearaudit.attacks.registry import ATTACKS, NamedAttack
 from wearaudit.formats.writing import write_release
 from wearaudit.risk import linking
 
@@ -47,7 +47,7 @@ def test_on_an_e4_study(protect_with, tmp_path):
 
 
 def test_a_newly_registered_default_attack_guards_releases(cohort, protect_with, monkeypatch):
-    monkeypatch.setitem(ATTACKS, "new", Entry(centroid, "days", default=True))
+    monkeypatch.setitem(ATTACKS, "new", NamedAttack("new", centroid, "days", default=True))
     assert "new" in {a.attack for a in protect_with(cohort(8, 10)).scenarios["other-days"].attempts}
 
 

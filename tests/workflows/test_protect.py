@@ -146,7 +146,7 @@ def test_nothing_is_overwritten_and_inputs_stay_as_they_are(protected, source):
         lambda: wearaudit.audit(source, out=out),
         lambda: wearaudit.protect(source, out=source / "new"),
     ):
-        with pytest.raises(InputError, match="--out"):
+        with pytest.raises(InputError, match="`out`"):
             attempt()
     assert (every_byte(out), every_byte(source)) == before
 

@@ -225,7 +225,7 @@ def test_tables_and_recordings_go_out_under_one_key(context, tmp_path):
         ({"pick": 1, "recipe": {}}, "Give one of them"),
         ({"records": "real", "recipe": {"step": [{"use": "redraw"}]}}, "makes synthetic records"),
         ({"recipe": {"step": [{"use": "noise"}]}}, "scale"),
-        ({"key": Path(__file__).parents[1] / "stored/key-1.csv"}, "needs --records real"),
+        ({"key": Path(__file__).parents[1] / "stored/key-1.csv"}, "needs `records='real'`"),
         (
             {"key": Path(__file__).parents[1] / "stored/key-1.csv", "records": "real"},
             "none of the study's ids",

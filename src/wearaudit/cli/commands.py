@@ -1,7 +1,7 @@
 """The commands that work on one study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 from typer import Option
@@ -9,6 +9,7 @@ from typer import Option
 import wearaudit
 from wearaudit.cli import options as o
 from wearaudit.cli.session import console, print_json, say, session
+from wearaudit.data.reading_options import ReadingOptions
 from wearaudit.data.results import DEFAULT_MAX_RISK
 from wearaudit.report import terminal
 
@@ -40,6 +41,7 @@ def demo(
     _show(result, out, json)
 
 
+@o.with_reading_options
 def inspect(
     paths: o.Paths,
     json: o.Json = False,
@@ -47,14 +49,8 @@ def inspect(
         Path | None,
         Option(help="Write a row for each column to this new CSV file, to correct it.", metavar="FILE"),
     ] = None,
-    columns: o.Columns = None,
-    person: o.Person = None,
-    time: o.Time = None,
-    date_order: o.DateOrder = None,
-    timezone: o.Timezone = None,
-    manifest: o.Manifest = None,
-    codebook: o.Codebook = None,
     jobs: o.Jobs = None,
+    **reading: Unpack[ReadingOptions],
 ) -> None:
     """Show what was read, what was left out, and where direct identifiers are."""
     with session() as progress:
@@ -64,15 +60,9 @@ def inspect(
         found = wearaudit.inspect(
             paths,
             write_codebook=write_codebook,
-            person=person,
-            time=time,
-            columns=columns,
-            date_order=date_order,
-            timezone=timezone,
-            manifest=manifest,
-            codebook=codebook,
             jobs=jobs,
             progress=progress,
+            **reading,
         )
     if json:
         print_json(pretty_json(found))
@@ -82,6 +72,7 @@ def inspect(
             say(f"Codebook: {write_codebook}. Correct it, and give it to any command with --codebook.")
 
 
+@o.with_reading_options
 def audit(
     paths: o.Paths,
     out: o.Out = Path("wearaudit-report"),
@@ -91,13 +82,6 @@ def audit(
         Path | None,
         Option(help="Also write each person's risk, with ids, to this new CSV file.", metavar="FILE"),
     ] = None,
-    columns: o.Columns = None,
-    person: o.Person = None,
-    time: o.Time = None,
-    date_order: o.DateOrder = None,
-    timezone: o.Timezone = None,
-    manifest: o.Manifest = None,
-    codebook: o.Codebook = None,
     min_days: o.MinDays = 1,
     drop_zeros: o.DropZeros = False,
     scenario: o.Scenario = None,
@@ -110,18 +94,12 @@ def audit(
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    **reading: Unpack[ReadingOptions],
 ) -> None:
     """Attack a study's data, and report who could be picked out and why."""
     with session() as progress:
         result = wearaudit.audit(
             paths,
-            person=person,
-            time=time,
-            columns=columns,
-            date_order=date_order,
-            timezone=timezone,
-            manifest=manifest,
-            codebook=codebook,
             attack=attack,
             split=split,
             scenario=scenario,
@@ -139,6 +117,7 @@ def audit(
             per_person=per_person,
             progress=progress,
             on_read=lambda notes: terminal.show_notes(console(stderr=json), notes),
+            **reading,
         )
     _show(result, out, json)
     if max_risk is not None:

@@ -1,13 +1,32 @@
 """The options that commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from wearaudit.data.reading_options import READING_HELP
+
 
 def _reading(help: str, *flag: str, **more: Any) -> Any:
     return Option(*flag, help=help, rich_help_panel="Reading the data", **more)
+
+
+def _declared(name: str) -> Any:
+    return _reading(READING_HELP[name].text, metavar=READING_HELP[name].placeholder)
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer an option for each of the keywords that a command's `**reading` stands for."""
+    declared = signature(command)
+    parameters = [one for one in declared.parameters.values() if one.kind != Parameter.VAR_KEYWORD]
+    for name in READING_HELP:
+        annotation = Annotated[str | None, _declared(name)]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    command.__signature__ = declared.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command
 
 
 def _attacking(help: str, metavar: str = "NAME") -> Any:
@@ -25,20 +44,9 @@ Seed = Annotated[int, Option(help="Seed of the attacks' random choices.", min=0,
 Jobs = Annotated[int | None, Option(help="Cores to use.", show_default="all, up to 8", min=1, metavar="N")]
 Scheduler = Annotated[str | None, Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")]
 
-Columns = Annotated[str | None, _reading("Use only these columns or channels.", metavar="A,B")]
-Person = Annotated[
-    str | None, _reading("The person's column, or a pattern such as '{session}/{person}'.", metavar="NAME")
-]
-Time = Annotated[str | None, _reading("The column of dates or times.", metavar="NAME")]
-DateOrder = Annotated[str | None, _reading("How to read 01/02/03: dmy, mdy or ymd.", metavar="ORDER")]
-Timezone = Annotated[str | None, _reading("The wearers' zone, for files that give UTC.", metavar="AREA/CITY")]
-Manifest = Annotated[
-    Path | None, _reading("A table of each recording's path, person and session.", metavar="FILE")
-]
-Codebook = Annotated[
-    Path | None,
-    _reading("What each column is: a corrected codebook, or a REDCap data dictionary.", metavar="FILE"),
-]
+Person = Annotated[str | None, _declared("person")]
+Time = Annotated[str | None, _declared("time")]
+DateOrder = Annotated[str | None, _declared("date_order")]
 MinDays = Annotated[int, _reading("Leave out people with fewer days.", min=0, metavar="N")]
 DropZeros = Annotated[bool, _reading("Leave out days with no steps or no calories.", "--drop-zeros")]
 

@@ -1,7 +1,7 @@
 """The command that writes a release."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 from typer import Option
@@ -9,9 +9,12 @@ from typer import Option
 import wearaudit
 from wearaudit.cli import options as o
 from wearaudit.cli.session import console, print_json, say, session
+from wearaudit.data.errors import InputError
+from wearaudit.data.reading_options import ReadingOptions
 from wearaudit.data.results import DEFAULT_MAX_RISK
 
 
+@o.with_reading_options
 def protect(
     paths: o.Paths,
     out: Annotated[
@@ -55,20 +58,18 @@ def protect(
     sensitive: o.Sensitive = None,
     context: o.Context = None,
     json: o.Json = False,
-    columns: o.Columns = None,
-    person: o.Person = None,
-    time: o.Time = None,
-    date_order: o.DateOrder = None,
-    timezone: o.Timezone = None,
-    manifest: o.Manifest = None,
-    codebook: o.Codebook = None,
     min_days: o.MinDays = 1,
     drop_zeros: o.DropZeros = False,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    **reading: Unpack[ReadingOptions],
 ) -> None:
     """Write a safer release at the least cost in utility, and audit it."""
+    if accept_risk is not None and accept_risk.startswith("--"):  # the next option was taken for the reason
+        raise InputError(
+            f"--accept-risk needs a reason, which goes into the report; it is followed by {accept_risk}."
+        )
     with session() as progress:
         from wearaudit.report.protection import show_judgement
 
@@ -91,19 +92,13 @@ def protect(
             dry_run=dry_run,
             accept_risk=accept_risk,
             format=format,
-            columns=columns,
-            person=person,
-            time=time,
-            date_order=date_order,
-            timezone=timezone,
-            manifest=manifest,
-            codebook=codebook,
             min_days=min_days,
             drop_zeros=drop_zeros,
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
+            **reading,
         )
     if json:
         print_json(result.to_json())

@@ -48,7 +48,7 @@ class Command(TyperCommand):
         except BrokenPipeError:
             os._exit(PIPE_CLOSED)  # an ordinary exit would try to flush the pipe again
         except (InputError, OSError) as error:
-            _complain(f"Error: {error}")
+            _complain(f"Error: {error.with_flags if isinstance(error, InputError) else error}")
             raise typer.Exit(BAD_INPUT) from None
         except KeyboardInterrupt:
             _complain("Interrupted.")

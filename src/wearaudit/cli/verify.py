@@ -1,7 +1,7 @@
 """The command that judges a release made elsewhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 from typer import Argument, Option
@@ -10,9 +10,11 @@ import wearaudit
 from wearaudit.cli import options as o
 from wearaudit.cli.commands import GATE
 from wearaudit.cli.session import console, print_json, say, session
+from wearaudit.data.reading_options import ReadingOptions
 from wearaudit.data.results import DEFAULT_MAX_RISK
 
 
+@o.with_reading_options
 def verify(
     release: Annotated[
         list[Path], Argument(help="Files or the folder of the release.", metavar="RELEASE...")
@@ -34,16 +36,10 @@ def verify(
     analysis: o.Analysis = None,
     sensitive: o.Sensitive = None,
     context: o.Context = None,
-    columns: o.Columns = None,
-    person: o.Person = None,
-    time: o.Time = None,
-    date_order: o.DateOrder = None,
-    timezone: o.Timezone = None,
-    manifest: o.Manifest = None,
-    codebook: o.Codebook = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    **reading: Unpack[ReadingOptions],
 ) -> None:
     """Judge the risk and utility of a release that something else made."""
     with session() as progress:
@@ -57,19 +53,13 @@ def verify(
             analysis=analysis or (),
             sensitive=sensitive,
             context=context,
-            columns=columns,
-            person=person,
-            time=time,
-            date_order=date_order,
-            timezone=timezone,
-            manifest=manifest,
-            codebook=codebook,
             max_risk=DEFAULT_MAX_RISK if max_risk is None else max_risk,
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,
             out=out,
             progress=progress,
+            **reading,
         )
     if json:
         print_json(result.to_json())

@@ -6,6 +6,8 @@ from collections.abc import Collection
 class InputError(ValueError):
     """Input or options that cannot be used. The message names the file, the cause and the remedy.
 
+    It names an option by its keyword, such as `max_risk`, and on the command line by its flag.
+
     Examples:
         >>> from wearaudit import simulate
         >>> try:
@@ -14,6 +16,18 @@ class InputError(ValueError):
         ...     print(error)
         A simulation needs at least 1 person and 1 day, and `distinct` from 0 to 3.
     """
+
+    _with_flags: str | None = None
+
+    @property
+    def with_flags(self) -> str:
+        """The message as the command line shows it."""
+        return self._with_flags or str(self)
+
+    def reword(self, message: str) -> None:
+        """Give Python callers this message. The command line keeps the first."""
+        self._with_flags = self.with_flags
+        self.args = (message,)
 
 
 class NotApplicableError(Exception):

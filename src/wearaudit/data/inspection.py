@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from wearaudit.data.account import PartFate
+from wearaudit.data.frames import frame_of
 from wearaudit.data.study import Identifier, Note
 
 
@@ -58,3 +61,13 @@ class Inspection:
     identifiers: tuple[Identifier, ...]
     notes: tuple[Note, ...]
     fates: dict[str, dict[PartFate, int]]
+
+    @property
+    def frames(self) -> dict[str, pl.DataFrame]:
+        """`coverage`, `columns`, `identifiers` and `notes` as polars frames."""
+        return {
+            "coverage": frame_of(Coverage, self.coverage),
+            "columns": frame_of(Holding, self.columns),
+            "identifiers": frame_of(Identifier, self.identifiers),
+            "notes": frame_of(Note, self.notes),
+        }

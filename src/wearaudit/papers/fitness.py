@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.keywords import naming_keywords
 from wearaudit.data.study import Study
 from wearaudit.formats import read
 from wearaudit.papers.arguments import PathLike, check_least, data_sets, labels
@@ -15,6 +16,7 @@ from wearaudit.parallel import Progress, default_jobs
 from wearaudit.samples.splits import halves
 
 
+@naming_keywords()
 def reproduce_fitness(
     paths: PathLike | Iterable[PathLike],
     *,

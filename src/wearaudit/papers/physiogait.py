@@ -9,6 +9,8 @@ from statistics import fmean, stdev
 from wearaudit.attacks.deep import ClipAttack, require_torch
 from wearaudit.attacks.deep.models import STEPS
 from wearaudit.data.errors import InputError, NotApplicableError
+from wearaudit.data.keywords import naming_keywords
+from wearaudit.data.reading_options import Names
 from wearaudit.data.samples import Split
 from wearaudit.papers import physiogait_store as store
 from wearaudit.papers.arguments import PathLike, check_least, data_sets
@@ -24,7 +26,7 @@ from wearaudit.papers.physiogait_results import (
 from wearaudit.papers.physiogait_tables import CellPlan, cell_plans
 from wearaudit.papers.physiogait_trials import RunResult, SeededSplit, measure, prepare
 from wearaudit.parallel import Progress, default_jobs, run_all
-from wearaudit.workflows.options import Names, choose
+from wearaudit.workflows.options import choose
 
 Run = tuple[ClipAttack, TrainingSize]
 
@@ -35,6 +37,7 @@ SEEDS = 3  # enough for a standard deviation; each one more repeats every fit
 QUICK_COHORTS, QUICK_SPLITS, QUICK_STEPS = (8,), ("random",), 30
 
 
+@naming_keywords(tables="--table", cohorts="--people")
 def reproduce_physiogait(
     paths: PathLike | Iterable[PathLike],
     *,

@@ -42,15 +42,18 @@ class Step(msgspec.Struct, frozen=True, tag_field="use", forbid_unknown_fields=T
 def _briefly(value: object, most: int = 3) -> str:
     """A number, or the first few of a list or table."""
     if isinstance(value, dict):
-        value = [f"{key} {_briefly(own)}" for key, own in value.items()]
+        value = [f"{key} {_briefly(item)}" for key, item in value.items()]
     if isinstance(value, list | tuple):
-        rest = f" and {len(value) - most} more" * (len(value) > most)
+        rest = f" and {len(value) - most} more" if len(value) > most else ""
         return f"[{', '.join(map(_briefly, value[:most]))}{rest}]"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 class TableStep(Step, frozen=True):
+    """A step that changes a study's tables."""
+
     def apply(self, panel: Panel, rng: np.random.Generator) -> Panel:
+        """Return a changed copy of the panel. All random draws come from `rng`."""
         raise NotImplementedError
 
 

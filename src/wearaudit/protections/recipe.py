@@ -1,11 +1,17 @@
 """Recipes: protections in order, as they are written in TOML."""
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+from types import GenericAlias
+from typing import Literal, cast, get_args
 
 import msgspec
 
+from wearaudit.data.errors import InputError
 from wearaudit.data.threads import import_lock
 from wearaudit.protections import bands, people, signals, times, values
+from wearaudit.protections.base import Step, TableStep
 from wearaudit.protections.correlated_noise import CorrelatedNoise
 from wearaudit.protections.redraw import Redraw
 
@@ -50,7 +56,20 @@ class RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError(f"a recipe has at most {MAX_STEPS} steps")
 
 
-def to_toml(steps: tuple[Any, ...]) -> str:
+def recipe_layout(outside: Iterable[type[Step]]) -> type[RecipeFile]:
+    """That of a recipe which may also name steps of these kinds."""
+    kinds: dict[object, type[Step]] = {kind.__struct_config__.tag: kind for kind in get_args(AnyStep)}
+    for kind in outside:
+        name = kind.__struct_config__.tag
+        if not issubclass(kind, TableStep | signals.SignalStep):
+            raise InputError(f"The step {name!r} must be a subclass of TableStep or SignalStep.")
+        if kinds.setdefault(name, kind) is not kind:
+            raise InputError(f"Two steps are called {name!r}. Give yours another tag.")
+    steps = GenericAlias(list, reduce(or_, kinds.values()))
+    return cast(type[RecipeFile], msgspec.defstruct("RecipeFile", [("step", steps, [])], bases=(RecipeFile,)))
+
+
+def to_toml(steps: tuple[Step, ...]) -> str:
     """One [[step]] table for each step."""
     with import_lock():
         import tomli_w

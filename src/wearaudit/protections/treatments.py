@@ -1,11 +1,13 @@
 """What a recipe does to one column or channel, in a few words for the codebook."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from wearaudit.protections import people, signals, times, values
 from wearaudit.protections.applying import records_made
 from wearaudit.protections.base import Step
 from wearaudit.protections.correlated_noise import CorrelatedNoise
+from wearaudit.protections.recipe import AnyStep
 
 UNCHANGED = "values unchanged"
 
@@ -17,7 +19,14 @@ def treatment(steps: Sequence[Step], name: str, *, is_channel: bool) -> str:
     return ", then ".join(filter(None, done)) or UNCHANGED
 
 
+def _of_outside_step(step: Step) -> str:
+    """Which columns it changes is not known, so none may be called unchanged."""
+    return "" if type(step) in get_args(AnyStep) else f"subject to the step {step.__struct_config__.tag}"
+
+
 def _of_column(step: Step, name: str) -> str:
+    if isinstance(step, signals.SignalStep):
+        return ""
     match step:
         case values.Round(to=units) if name in units:
             return f"rounded to {units[name]:g}"
@@ -35,7 +44,7 @@ def _of_column(step: Step, name: str) -> str:
             return "averaged over similar people"
         case people.SwapDays():
             return "swapped among similar people"
-    return ""
+    return _of_outside_step(step)
 
 
 def _of_channel(step: Step, name: str) -> str:
@@ -52,4 +61,4 @@ def _of_channel(step: Step, name: str) -> str:
             return "noise added"
         case signals.RotateAxes() if name in ("acc", "gyro", "mag"):
             return "axes turned at random"
-    return ""
+    return _of_outside_step(step)

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from wearaudit.attacks.base import Attack
 from wearaudit.attacks.descriptions import LookAlikes
-from wearaudit.attacks.registry import ATTACKS, default_attacks
+from wearaudit.attacks.registry import default_attacks
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.results import Attempt, Skipped
 from wearaudit.data.samples import Split, Track
@@ -138,14 +139,15 @@ def linked_runs(case: Case, ledger: Ledger) -> list[Run]:
 
 def _fits(track: Track, options: Options) -> Iterator[Fit]:
     for attack in options.attacks:
-        if ATTACKS[attack].takes == track.kind:
+        if options.available[attack].takes == track.kind:
             for split in splits_for(track, options):
                 for known in [(days(1),), (days(7),)] if split == "holdout" else [amounts(track)]:
                     yield Fit(attack, split, track.resolution, track.step, known)
 
 
 def _not_chosen(track: Track, options: Options, scenario: str) -> Iterator[Skipped]:
-    for fit in _fits(track, replace(options, attacks=default_attacks(), splits=DEFAULT_SPLITS)):
+    defaults = replace(options, attacks=default_attacks(options.outside_attacks), splits=DEFAULT_SPLITS)
+    for fit in _fits(track, defaults):
         if fit.attack not in options.attacks:
             yield Skipped(scenario, "not chosen", "left out by --attack", f"the {fit.attack} attack")
         elif fit.split not in options.splits:
@@ -170,8 +172,17 @@ def _run_batch(
                     attacker: alike.group for attacker, alike in pairing.by_attributes.items()
                 }
                 jobs, progress = (options.jobs, ledger.progress) if in_turn else (1, None)
+                attack = options.available[fit.attack].fit
                 tasks[fit] = partial(
-                    _link, fit, splits, groups, tuple(curves[fit].values()), options.seed, jobs, progress
+                    _link,
+                    attack,
+                    fit,
+                    splits,
+                    groups,
+                    tuple(curves[fit].values()),
+                    options.seed,
+                    jobs,
+                    progress,
                 )
                 pairings[fit] = pairing
     for fit, linked in ledger.run("Linking other days", wanted, tasks, Fit.describe, in_turn=in_turn).items():
@@ -191,6 +202,7 @@ def _curve(fit: Fit, track: Track, split: Split) -> dict[int, Amount]:
 
 
 def _link(
+    attack: Attack,
     fit: Fit,
     splits: dict[Attacker, Split],
     groups: dict[Attacker, Ints],
@@ -199,7 +211,7 @@ def _link(
     jobs: Workers,
     progress: Progress | None,
 ) -> dict[Attacker, Linked]:
-    scorer = ATTACKS[fit.attack].fit(next(iter(splits.values())).release, seed=seed)
+    scorer = attack(next(iter(splits.values())).release, seed=seed)
     linked, label = {}, f"Scoring {fit.describe()}"
     for attacker, split in splits.items():
         known = [*fit.amounts, *curve]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from wearaudit.attacks.registry import NamedAttack, available_attacks
 from wearaudit.parallel import Workers
 
 SPLITS = ("halves", "holdout", "days", "random")
@@ -22,3 +23,9 @@ class Options:
     sessions: tuple[tuple[str, ...], ...] = ()  # those released, and those known
     sensitive: tuple[str, ...] = ()
     quick: bool = False
+    outside_attacks: tuple[NamedAttack, ...] = ()
+
+    @property
+    def available(self) -> dict[str, NamedAttack]:
+        """Every attack that could be chosen, by name."""
+        return available_attacks(self.outside_attacks)

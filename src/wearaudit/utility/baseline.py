@@ -1,6 +1,6 @@
 """What analysts find in a study, worked out once, against which any number of releases are compared."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.study import Study
 from wearaudit.data.utility import Utility
 from wearaudit.parallel import Progress, Workers
+from wearaudit.utility.checks.registry import Check
 from wearaudit.utility.formulas import parse
 from wearaudit.utility.losses import lost_columns
 from wearaudit.utility.matching import ColumnNames, matched
@@ -24,6 +25,7 @@ class Baseline:
     Columns in `keep`, in a formula or as the `label` count ten times the others. `label` is a column to predict or,
     for recordings, "session". Each of the `formulas` is a model such as "resting_hr ~ steps + gender". Any of them
     that does not suit the study raises an `InputError`. `jobs` and `progress` serve the summarising of recordings.
+    `checks` of tables are made as well as wearaudit's own.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class Baseline:
         *,
         jobs: Workers = 1,
         progress: Progress | None = None,
+        checks: Sequence[Check] = (),
     ) -> None:
         self._original = original
         names = ColumnNames(original)
@@ -60,7 +63,7 @@ class Baseline:
         self._tables = self._signals = None
         if original.tables:
             columns = list(dict.fromkeys(filter(None, map(names.find, keep))))
-            self._tables = TableBaseline(original, columns, column, list(parsed.values()), seed)
+            self._tables = TableBaseline(original, columns, column, list(parsed.values()), seed, checks)
         if original.recordings:
             channels = [name for name in keep if name in signals]
             self._signals = SignalBaseline(original, channels, by_session, seed, jobs, progress)

@@ -9,7 +9,7 @@ from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import DAY, HOUR, Study
 from wearaudit.data.utility import Analysis, FailedFinding, Plots, Utility
 from wearaudit.utility import losses, plots
-from wearaudit.utility.checks.registry import CHECKS
+from wearaudit.utility.checks.registry import CHECKS, Check
 from wearaudit.utility.checks.rules import Rules
 from wearaudit.utility.cohort import MOST_PAIRED, Cohort, plan_for
 from wearaudit.utility.formulas import Formula
@@ -34,7 +34,9 @@ class TableBaseline:
         label: str | None,
         formulas: Sequence[Formula],
         seed: int,
+        outside_checks: Sequence[Check] = (),
     ) -> None:
+        self.checks = CHECKS | {check.name: check for check in outside_checks}
         self.original, self.keep, self.seed = original, keep, seed
         named = [variable.column for formula in formulas for variable in formula.variables]
         self.weights = dict.fromkeys([*keep, *named, *([label] if label else [])], KEPT_WEIGHT)
@@ -44,7 +46,7 @@ class TableBaseline:
         self.prediction = Prediction(self.cohort, label, seed) if label else None
         # The two sides are then different samples, which doubles the variance of their difference.
         widen = np.sqrt(2) if frames.sampled else 1.0
-        self.estimators = {name: check.prepare(self.cohort) for name, check in CHECKS.items()}
+        self.estimators = {name: check.prepare(self.cohort) for name, check in self.checks.items()}
         references = (
             Reference(name, estimator(self.cohort), self.weights, widen)
             for name, estimator in self.estimators.items()
@@ -78,7 +80,7 @@ class TableBaseline:
             analyses=tuple(analyses),
             findings_kept=sum(comparison.kept for comparison in comparisons) / clear if clear else None,
             clear_findings=clear,
-            failed_columns=failed_columns([c for c in comparisons if CHECKS[c.reference.name].marginal]),
+            failed_columns=failed_columns([c for c in comparisons if self.checks[c.reference.name].marginal]),
             failed_findings=_findings(comparisons),
             lost_columns=tuple(lost),
             rules=tuple(rule for e in self.estimators.values() if isinstance(e, Rules) for rule in e.words),
@@ -112,7 +114,7 @@ class TableBaseline:
         parts = [
             comparison.analysis(among=among)
             for comparison in comparisons
-            if not CHECKS[comparison.reference.name].needs_dates
+            if not self.checks[comparison.reference.name].needs_dates
             and (among := comparison.reference.only(self.keep)).any()
         ]
         checked, failed = sum(part.checked for part in parts), sum(part.failed for part in parts)

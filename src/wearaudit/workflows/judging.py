@@ -24,7 +24,7 @@ from wearaudit.workflows.original import Original, versions
 
 def for_releases(options: Options) -> Options:
     """Every scenario, and every attack that guards a release."""
-    return replace(options, attacks=release_attacks(), scenarios=tuple(SCENARIOS))
+    return replace(options, attacks=release_attacks(options.outside_attacks), scenarios=tuple(SCENARIOS))
 
 
 def audit_first(original: Original, progress: Progress | None) -> Ledger:

@@ -1,16 +1,15 @@
 """An audit's options, checked."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from wearaudit.attacks.deep import require_torch
-from wearaudit.attacks.registry import ATTACKS, default_attacks
+from wearaudit.attacks.registry import NamedAttack, available_attacks, default_attacks
 from wearaudit.data.errors import InputError, check_choice
+from wearaudit.data.reading_options import Names
 from wearaudit.data.results import DEFAULT_MAX_RISK
 from wearaudit.parallel import default_jobs
 from wearaudit.scenarios.options import DEFAULT_SPLITS, SPLITS, Options
 from wearaudit.scenarios.registry import AUDIT_SCENARIOS
-
-Names = str | Iterable[str] | None  # one name, several, or several in one string with commas
 
 
 def check_options(
@@ -23,6 +22,7 @@ def check_options(
     max_risk: float = DEFAULT_MAX_RISK,
     seed: int = 0,
     jobs: int | None = None,
+    outside_attacks: tuple[NamedAttack, ...] = (),
 ) -> Options:
     if not 0 < max_risk < 1:
         raise InputError(f"--max-risk must lie between 0 and 1, such as 0.09 for 9%; got {max_risk}.")
@@ -37,8 +37,9 @@ def check_options(
         raise InputError(
             f"--sessions takes the released and the known ones, as in pre:post; got {sessions!r}."
         )
-    attacks = choose("--attack", attack, ATTACKS) or default_attacks()
-    if any(ATTACKS[name].takes == "clips" for name in attacks):
+    available = available_attacks(outside_attacks)
+    attacks = choose("--attack", attack, available) or default_attacks(outside_attacks)
+    if any(available[name].takes == "clips" for name in attacks):
         require_torch()
     return Options(
         sessions=sides,
@@ -49,6 +50,7 @@ def check_options(
         max_risk=max_risk,
         seed=seed,
         jobs=jobs or default_jobs(),
+        outside_attacks=outside_attacks,
     )
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from wearaudit import formats
-from wearaudit.attacks.registry import ATTACKS
 from wearaudit.data.errors import InputError
 from wearaudit.data.results import Data, Found, Remark
 from wearaudit.data.samples import Sampled, Track
@@ -71,8 +70,8 @@ def _check(tracks: list[Track], options: Options) -> None:
             "Give the whole study, lower --min-days, or say who is who with --person."
         )
     kinds = {track.kind for track in tracks}
-    if not any(ATTACKS[name].takes in kinds for name in options.attacks):
-        suited = ", ".join(name for name, entry in ATTACKS.items() if entry.takes in kinds)
+    if not any(options.available[name].takes in kinds for name in options.attacks):
+        suited = ", ".join(name for name, attack in options.available.items() if attack.takes in kinds)
         raise InputError(
             f"--attack {', '.join(options.attacks)} does not suit these data. These do: {suited}."
         )

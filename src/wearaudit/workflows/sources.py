@@ -1,69 +1,59 @@
 """Whatever the user has at hand, to a `Study`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from wearaudit import formats
 from wearaudit.data.errors import InputError
+from wearaudit.data.reading_options import PathLike, ReadingOptions
 from wearaudit.data.study import Note, Study
-from wearaudit.workflows.options import Names, listed
+from wearaudit.workflows.options import listed
 
 
-def read(
-    source: Any,
-    *,
-    person: str | None = None,
-    time: str | None = None,
-    columns: Names = None,
-    date_order: str | None = None,
-    timezone: str | None = None,
-    manifest: str | os.PathLike[str] | None = None,
-    codebook: str | os.PathLike[str] | None = None,
-) -> Study:
-    """Read a file or folder, a list of them, or a polars or pandas frame.
+class DataFrameLike(Protocol):
+    """A polars or pandas data frame."""
 
-    The person, time and measure columns are found unaided, and `Study.notes` says what was chosen, repaired
-    and left out. `person` is a column's name or a path pattern such as "{person}/daily.csv", `time` is a
-    column's name, and `date_order` ("dmy", "mdy" or "ymd") settles dates that can be read two ways.
-    `manifest` is a table of each recording's path, person and session, and `timezone` is the wearers' zone
-    (such as "Europe/Athens") for files that give UTC. `codebook` is a table that says what each column is, as
-    `inspect` writes it, or a REDCap data dictionary.
-    """
+    @property
+    def columns(self) -> object: ...
+
+
+Source = Study | PathLike | Sequence[PathLike] | DataFrameLike
+
+
+def read_source(source: Source, reading: ReadingOptions, outside: Sequence[formats.Format]) -> Study:
+    """Files may be in one of the `outside` formats."""
+    columns = reading.get("columns")
     chosen = None if columns is None else listed(columns)
     if chosen == []:
         raise InputError("--columns names no column. Give names with commas between them, or leave it out.")
     if isinstance(source, Study):
-        if person or time or date_order or timezone or manifest or codebook:
+        if any(value for name, value in reading.items() if name != "columns"):
             raise InputError("This study has been read already: give the options for reading to read().")
         return formats.select_columns(source, chosen) if chosen else source
-    described = None if codebook is None else Path(codebook)
     if hasattr(source, "columns"):
-        return formats.read_frame(
-            source,
-            person=person,
-            time=time,
-            columns=chosen,
-            date_order=date_order,
-            timezone=timezone,
-            codebook=described,
-        )
-    if not (found := source_paths(source)):
+        read = partial(formats.read_frame, source)
+    elif paths := source_paths(source):
+        read = partial(formats.read, paths, manifest=_path(reading.get("manifest")), formats=outside)
+    else:
         raise InputError(
             f"Expected a path, a list of paths, a data frame or a Study; got {type(source).__name__}."
         )
-    listing = None if manifest is None else Path(manifest)
-    return formats.read(
-        found,
-        person=person,
-        time=time,
+    return read(
+        person=reading.get("person"),
+        time=reading.get("time"),
         columns=chosen,
-        date_order=date_order,
-        timezone=timezone,
-        manifest=listing,
-        codebook=described,
+        date_order=reading.get("date_order"),
+        timezone=reading.get("timezone"),
+        codebook=_path(reading.get("codebook")),
     )
+
+
+def _path(given: PathLike | None) -> Path | None:
+    return None if given is None else Path(given)
 
 
 def noting_synthetic(study: Study, paths: list[Path]) -> Study:
@@ -79,7 +69,7 @@ def noting_synthetic(study: Study, paths: list[Path]) -> Study:
     return replace(study, notes=(*study.notes, Note("suspect", text)))
 
 
-def source_paths(source: Any) -> list[Path]:
+def source_paths(source: object) -> list[Path]:
     """The paths that `source` gives; none if it is anything else."""
     paths = source if isinstance(source, list | tuple | set) else [source]
     if not all(isinstance(path, str | os.PathLike) for path in paths):

@@ -1,19 +1,18 @@
 """What is given to `verify`, read."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.reading_options import PathLike, ReadingOptions
 from wearaudit.data.study import Study
+from wearaudit.formats import Format
 from wearaudit.formats.writing import checksums, read_key, read_release
-from wearaudit.workflows.sources import read, source_paths
-
-# How the original's files are laid out says nothing about a release's, unless it keeps their columns.
-FOR_THE_ORIGINAL_ALONE = ("columns", "manifest")
+from wearaudit.workflows.sources import DataFrameLike, Source, read_source, source_paths
 
 
 @dataclass(frozen=True)
@@ -26,31 +25,40 @@ class Submission:
 
 
 def read_submission(
-    release: Any, original: Any, key: Any, outsiders: Any, reading: dict[str, Any]
+    release: Source,
+    original: Source,
+    key: PathLike | DataFrameLike | None,
+    outsiders: Source | None,
+    reading: ReadingOptions,
+    outside: Sequence[Format],
 ) -> Submission:
-    given = {name: value for name, value in reading.items() if value is not None}
-    shared = {name: value for name, value in given.items() if name not in FOR_THE_ORIGINAL_ALONE}
+    """Files may be in one of the `outside` formats."""
+    # How the original's files are laid out says nothing about a release's, unless it keeps their columns.
+    shared = reading.copy()
+    shared.pop("columns", None)
+    shared.pop("manifest", None)
     paths = source_paths(release)
     sums = {}
     if len(paths) == 1 and paths[0].is_dir():
         folder = paths[0]
         if (folder / "release").is_dir() and (folder / "results.json").is_file():  # all that `protect` wrote
             folder = folder / "release"
-        released, sums = read_release(folder, **shared), checksums(folder)
+        released, sums = read_release(folder, formats=outside, **shared), checksums(folder)
     else:
-        released = _read(release, shared)
+        released = _read(release, shared, outside)
         sums = {name: digest for path in paths for name, digest in checksums(path).items()}
-    others = None if outsiders is None else _read(outsiders, shared)
-    return Submission(released, _read(original, given), _key(key), others, sums)
+    others = None if outsiders is None else _read(outsiders, shared, outside)
+    return Submission(released, _read(original, reading, outside), _key(key), others, sums)
 
 
-def _read(source: Any, reading: dict[str, Any]) -> Study:
-    return (
-        read(source, columns=reading.get("columns")) if isinstance(source, Study) else read(source, **reading)
-    )
+def _read(source: Source, reading: ReadingOptions, outside: Sequence[Format]) -> Study:
+    """The options are for those of the sources that are still to be read."""
+    if isinstance(source, Study):
+        reading = ReadingOptions(columns=reading.get("columns"))
+    return read_source(source, reading, outside)
 
 
-def _key(key: Any) -> pl.DataFrame | None:
+def _key(key: PathLike | DataFrameLike | None) -> pl.DataFrame | None:
     if key is None:
         return None
     if isinstance(key, str | os.PathLike):

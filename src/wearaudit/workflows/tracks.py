@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from wearaudit.attacks.registry import ATTACKS
 from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import DAY, Note, Study
 from wearaudit.formats import shown_ids
@@ -39,7 +38,7 @@ def sample_study(
         notes[:0] = left_out
     if episodes:
         tracks += _with_enough_days(episodes, min_days, notes)
-    if any(ATTACKS[name].takes == "clips" for name in options.attacks) and (
+    if any(options.available[name].takes == "clips" for name in options.attacks) and (
         track := study_clips(study, "Finding gestures", options.jobs, progress)
     ):
         tracks += _with_enough_days(track, min_days, [])

@@ -22,6 +22,7 @@ from wearaudit.scenarios.case import Case
 from wearaudit.scenarios.options import Options
 from wearaudit.scenarios.pairing import Attacker
 from wearaudit.utility import Baseline
+from wearaudit.utility.checks.registry import Check
 from wearaudit.workflows.judging import audit_first, for_releases, judge
 from wearaudit.workflows.original import Original, take_original
 from wearaudit.workflows.submission import Submission
@@ -36,6 +37,7 @@ def run_verification(
     sensitive: list[str],
     analyses: list[str],
     context: Context | None,
+    checks: tuple[Check, ...],
 ) -> VerificationResults:
     original = take_original(given.original, options, progress, sensitive=sensitive)
     study = join_twins(separate(given.original), original.sampled.twins)
@@ -47,7 +49,9 @@ def run_verification(
         )
     key = _checked_key(given.key, released, given.original)
     release = Release(released, key, "synthetic" if key is None else "real")
-    baseline = Baseline(study, (), None, analyses, options.seed, jobs=options.jobs, progress=progress)
+    baseline = Baseline(
+        study, (), None, analyses, options.seed, jobs=options.jobs, progress=progress, checks=checks
+    )
     outsiders = None
     if given.outsiders:
         outsiders, remarks = _outsiders(given.outsiders, study, original, progress)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wearaudit
-from wearaudit.attacks.registry import ATTACKS, Entry
+from wearaudit.attacks.registry import ATTACKS, NamedAttack
 from wearaudit.data.errors import NotMeasuredError
 from wearaudit.risk import linking
 
@@ -82,14 +82,14 @@ def test_a_failed_attack_is_not_measured_and_rules_out_below(monkeypatch):
 
     study = wearaudit.simulate(150, 16, distinct=0)
     assert wearaudit.audit(study, scenario="other-days").verdict.outcome == "below"
-    monkeypatch.setitem(ATTACKS, "knn", Entry(broken, "days", default=True))
+    monkeypatch.setitem(ATTACKS, "knn", NamedAttack("knn", broken, "days", default=True))
     result = wearaudit.audit(study, scenario="other-days")
     assert result.verdict.outcome == result.scenarios["other-days"].outcome == "inconclusive"
     assert "Not measured: the knn attack on halves" in result.to_html()
 
 
 def test_a_bug_in_an_attack_is_raised(monkeypatch):
-    monkeypatch.setitem(ATTACKS, "knn", Entry(lambda release, seed: 1 / 0, "days", default=True))
+    monkeypatch.setitem(ATTACKS, "knn", NamedAttack("knn", lambda release, seed: 1 / 0, "days", default=True))
     with pytest.raises(ZeroDivisionError):
         wearaudit.audit(wearaudit.simulate(6, 8))
 

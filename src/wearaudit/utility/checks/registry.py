@@ -13,11 +13,16 @@ from wearaudit.utility.estimates import Estimator
 
 @dataclass(frozen=True)
 class Check:
-    """`prepare` takes the original, and returns what estimates the same things on it and on any release.
+    """One kind of analysis, which is done on the original and on a release and then compared.
 
-    A `marginal` check is about each column by itself. One that `needs_dates` is about the calendar.
+    Attributes:
+        name: What results call the analysis.
+        prepare: Takes the original `Cohort`, and returns the `Estimator` that is run on it and on each release.
+        marginal: Whether it is about each column by itself, so that a failure is blamed on that column.
+        needs_dates: Whether it is about the calendar, which moved dates give up.
     """
 
+    name: str
     prepare: Callable[[Cohort], Estimator]
     marginal: bool = False
     needs_dates: bool = False
@@ -27,23 +32,24 @@ def _always(estimator: Estimator) -> Callable[[Cohort], Estimator]:
     return lambda original: estimator
 
 
-CHECKS = {
-    "cohort means": Check(_always(means.means), marginal=True),
-    "distributions": Check(Distributions, marginal=True),
-    "zeros and skew": Check(_always(zeros_and_skew), marginal=True),
-    "categories": Check(_always(means.categories), marginal=True),
-    "associations within people": Check(_always(associations.within_people)),
-    "associations between people": Check(_always(associations.between_people)),
-    "associations with the next day": Check(_always(associations.next_day)),
-    "differences between people": Check(_always(people.differences)),
-    "weekdays": Check(_always(calendar.weekdays), needs_dates=True),
-    "seasons": Check(calendar.Seasons, needs_dates=True),
-    "time in the study": Check(_always(calendar.time_in_study)),
-    "comparing groups": Check(_always(groups.groups)),
-    "phases and arms": Check(Phases),
-    "who has which columns": Check(_always(missing.coverage)),
-    "runs of non-wear": Check(_always(missing.runs)),
-    "dropping out": Check(_always(missing.dropping_out)),
-    "rules": Check(Rules),
-    "daily rhythm": Check(_always(rhythm.rhythm)),
-}
+_BUILT_IN = (
+    Check("cohort means", _always(means.means), marginal=True),
+    Check("distributions", Distributions, marginal=True),
+    Check("zeros and skew", _always(zeros_and_skew), marginal=True),
+    Check("categories", _always(means.categories), marginal=True),
+    Check("associations within people", _always(associations.within_people)),
+    Check("associations between people", _always(associations.between_people)),
+    Check("associations with the next day", _always(associations.next_day)),
+    Check("differences between people", _always(people.differences)),
+    Check("weekdays", _always(calendar.weekdays), needs_dates=True),
+    Check("seasons", calendar.Seasons, needs_dates=True),
+    Check("time in the study", _always(calendar.time_in_study)),
+    Check("comparing groups", _always(groups.groups)),
+    Check("phases and arms", Phases),
+    Check("who has which columns", _always(missing.coverage)),
+    Check("runs of non-wear", _always(missing.runs)),
+    Check("dropping out", _always(missing.dropping_out)),
+    Check("rules", Rules),
+    Check("daily rhythm", _always(rhythm.rhythm)),
+)
+CHECKS = {check.name: check for check in _BUILT_IN}

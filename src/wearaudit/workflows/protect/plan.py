@@ -1,15 +1,20 @@
 """What the user asked of `protect`."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.reading_options import PathLike
 from wearaudit.data.results import Context
 from wearaudit.protections.applying import records_made
-from wearaudit.protections.recipe import RecipeFile
+from wearaudit.protections.base import Step
+from wearaudit.protections.recipe import recipe_layout
+from wearaudit.utility.checks.registry import Check
 from wearaudit.workflows.protect.making import Steps
 from wearaudit.workflows.settings import from_mapping, read_toml
 
@@ -36,6 +41,7 @@ class Plan:
     pick: int | None = None
     key: pl.DataFrame | None = None
     exclude: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()  # of utility, from outside
 
     def __post_init__(self) -> None:
         if self.accept_risk is not None and not self.accept_risk.strip():
@@ -56,8 +62,16 @@ class Plan:
         return self.context is not None and self.context.access == "controlled"
 
 
-def read_recipe(recipe: Path | Mapping[str, object]) -> Steps:
-    """The steps in a TOML file, or in a dict of the same form."""
-    if isinstance(recipe, Path):
-        return tuple(read_toml(recipe, RecipeFile, _MANUAL).step)
-    return tuple(from_mapping(recipe, RecipeFile, "recipe", _MANUAL).step)
+def read_recipe(
+    recipe: PathLike | Mapping[str, object] | Sequence[Step], outside: Sequence[type[Step]] = ()
+) -> Steps:
+    """The steps in a TOML file, a dict of the same form, or a list. They may be of the `outside` kinds."""
+    if isinstance(recipe, str | os.PathLike):
+        return tuple(read_toml(Path(recipe), recipe_layout(outside), _MANUAL).step)
+    if not isinstance(recipe, Mapping):
+        if not isinstance(recipe, Sequence) or not all(isinstance(step, Step) for step in recipe):
+            raise InputError(f"--recipe takes a file, a dict or a list of steps; got {recipe!r}.")
+        # Read as they will be stored, which checks their options.
+        outside = [*outside, *map(type, recipe)]
+        recipe = {"step": msgspec.to_builtins(list(recipe))}
+    return tuple(from_mapping(recipe, recipe_layout(outside), "recipe", _MANUAL).step)

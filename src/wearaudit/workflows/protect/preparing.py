@@ -79,7 +79,14 @@ def prepare(source: Study, plan: Plan, options: Options, progress: Progress | No
     compared = replace(separated, recordings=joined.recordings) if plan.real else joined
     wanted = _wanted(compared, drop, days, episodes, plan)
     baseline = Baseline(
-        wanted, keep, plan.label, plan.analyses, options.seed, jobs=options.jobs, progress=progress
+        wanted,
+        keep,
+        plan.label,
+        plan.analyses,
+        options.seed,
+        jobs=options.jobs,
+        progress=progress,
+        checks=plan.checks,
     )
     held = [tuple(formula_columns(formula, wanted)) for formula in plan.analyses]
     label = (
