@@ -3,8 +3,10 @@
 import doctest
 import re
 import shlex
+import sys
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 import typer
@@ -27,7 +29,9 @@ def blocks(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
+    module = ModuleType("example")  # a real one, so that the classes in examples can be pickled
+    monkeypatch.setitem(sys.modules, "example", module)
+    names = vars(module)
     for language, code in blocks(page):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)

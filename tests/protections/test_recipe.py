@@ -60,7 +60,7 @@ def test_every_step_is_covered_and_survives_being_stored():
 @each([step for step in STEPS if isinstance(step, TableStep)])
 def test_a_table_step_gives_valid_rows(step, panel, rng):
     if "private" in step.__struct_config__.tag:
-        panel = DropColumns(("mood", "napped")).apply(panel, rng)
+        panel = DropColumns(("mood",)).apply(panel, rng)
     check_protection(step, panel_study(panel, [f"p{number:02}" for number in range(panel.records)]))
 
 

@@ -50,6 +50,17 @@ def test_part_of_a_single_person_is_caught_with_no_key(cohort, people, days, col
     assert (result.verdict.outcome, copied(result)) == ("exceeds", 1)
 
 
+@pytest.mark.parametrize("given_as", ["frame", "file", "folder"])
+def test_a_release_whose_ids_and_dates_repeat_is_judged(cohort, tmp_path, given_as):
+    shuffled = pl.col("person").shuffle(0), pl.col("time").shuffle(1).dt.date()
+    release = cohort(8, 10, seed=1).with_columns(shuffled)
+    assert release.select("person", "time").is_duplicated().any()
+    release.write_csv(tmp_path / "days.csv")
+    source = {"frame": release, "file": tmp_path / "days.csv", "folder": tmp_path}[given_as]
+    result = wearaudit.verify(source, original=cohort(8, 10))
+    assert (result.records > 8, copied(result)) == (True, 0)
+
+
 def test_without_outsiders_it_never_says_below(cohort):
     result = wearaudit.verify(cohort(300, 10, seed=1), original=cohort(300, 10))
     assert (result.verdict.outcome, result.scenarios.keys()) == ("inconclusive", {"copies"})

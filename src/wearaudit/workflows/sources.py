@@ -24,8 +24,10 @@ class DataFrameLike(Protocol):
 Source = Study | PathLike | Sequence[PathLike] | DataFrameLike
 
 
-def read_source(source: Source, reading: ReadingOptions, outside: Sequence[formats.Format]) -> Study:
-    """Files may be in one of the `outside` formats."""
+def read_source(
+    source: Source, reading: ReadingOptions, outside: Sequence[formats.Format], *, made_up: bool = False
+) -> Study:
+    """Files may be in one of the `outside` formats. Ids that are `made_up` may repeat on a day."""
     columns = reading.get("columns")
     chosen = None if columns is None else listed(columns)
     if chosen == []:
@@ -49,6 +51,7 @@ def read_source(source: Source, reading: ReadingOptions, outside: Sequence[forma
         date_order=reading.get("date_order"),
         timezone=reading.get("timezone"),
         codebook=_path(reading.get("codebook")),
+        made_up=made_up,
     )
 
 
@@ -71,7 +74,6 @@ def noting_synthetic(study: Study, paths: list[Path]) -> Study:
 
 def source_paths(source: object) -> list[Path]:
     """The paths that `source` gives; none if it is anything else."""
-    paths = source if isinstance(source, list | tuple | set) else [source]
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        return []
-    return [Path(path).expanduser() for path in paths]
+    given = source if isinstance(source, list | tuple | set) else [source]
+    paths = [Path(one).expanduser() for one in given if isinstance(one, str | os.PathLike)]
+    return paths if len(paths) == len(given) else []
