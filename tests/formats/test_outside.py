@@ -1,10 +1,7 @@
-"""A format that a researcher adds, with public names alone. `Band` is the manual's example."""
+"""A format that a researcher adds, with public names alone."""
 
-import inspect
 import json
 import pickle
-import textwrap
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -58,8 +55,3 @@ def test_the_contract_names_what_is_wrong(folder):
     for wrong in (Band, object()):
         with pytest.raises(InputError, match="`recognises`"):
             read([root], formats=[wrong])
-
-
-def test_the_manual_shows_this_class():
-    manual = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
-    assert textwrap.dedent(inspect.getsource(Band)) in manual

@@ -13,7 +13,7 @@ from wearaudit.data.reading_options import PathLike, ReadingOptions
 from wearaudit.data.study import Study
 from wearaudit.formats import Format
 from wearaudit.formats.writing import checksums, read_key, read_release
-from wearaudit.formats.writing.origins import origin_of
+from wearaudit.formats.writing.descriptor import origin_of
 from wearaudit.workflows.sources import DataFrameLike, Source, read_source, source_paths
 
 
