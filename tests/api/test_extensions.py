@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import wearaudit
 from wearaudit import InputError
 from wearaudit.attacks.centroid import centroid
+from wearaudit.attacks.registry import ATTACKS
 from wearaudit.cli import app
 from wearaudit.extending import Check, NamedAttack, TableStep, check_attack, check_protection, check_utility
 from wearaudit.utility.checks.means import means
@@ -146,7 +147,8 @@ def test_the_attack_contract_trips(spoil, cause):
         check_attack(NamedAttack("spoilt", fit))
 
 
-def test_the_attack_contract_takes_finer_rows():
+def test_the_attack_contract_takes_finer_rows_and_episodes():
+    assert check_attack(replace(ATTACKS["linear"], name="mine"), wearaudit.simulate_signals(4, 2, distinct=3))
     assert check_attack(
         NamedAttack("mine", centroid, "rows"), wearaudit.simulate(6, 10, distinct=3, hourly=True)
     )

@@ -21,10 +21,12 @@ def _declared(name: str) -> Any:
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer an option for each of the keywords that a command's `**reading` stands for."""
     declared = signature(command)
-    parameters = [one for one in declared.parameters.values() if one.kind != Parameter.VAR_KEYWORD]
+    *named, _ = declared.parameters.values()
+    parameters = []
     for name in READING_HELP:
         annotation = Annotated[str | None, _declared(name)]
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    parameters += [one.replace(kind=Parameter.KEYWORD_ONLY) for one in named]
     command.__signature__ = declared.replace(parameters=parameters)  # type: ignore[attr-defined]
     return command
 

@@ -80,11 +80,12 @@ def frontier_headings(results: ProtectionResults) -> tuple[str, ...]:
 
 def frontier_figures(results: ProtectionResults, trial: Trial) -> list[str]:
     requested = [analysis.sound for analysis in trial.analyses if analysis.requested]
+    asked_for = "sound" if all(requested) else "not sound"
     figures = {
         "Risk": percent(trial.risk),
         "Mean risk": "" if trial.mean_risk is None else percent(trial.mean_risk),
         "Loss": percent(trial.loss),
-        "Asked for": "" if not requested else "sound" if all(requested) else "not sound",
+        "Asked for": asked_for if requested else "",
     }
     return [figures[heading] for heading in frontier_headings(results)]
 

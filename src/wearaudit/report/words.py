@@ -1,9 +1,12 @@
 """Numbers and names in plain words, for every report."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from wearaudit.data.protection import Judgement
 from wearaudit.data.results import Found, Results, Skipped
+
+if TYPE_CHECKING:  # it imports polars, for which `wearaudit --help` must not wait
+    from wearaudit.data.protection import Judgement
 
 DECIMAL_BELOW = (
     0.12  # rates near the default limit of 9% get a decimal, so that it shows which side they are on
@@ -47,7 +50,7 @@ def first_few(names: Sequence[str], most: int) -> str:
     return f"{listed} and others" if len(names) > most else listed
 
 
-def holds(results: Results | Judgement) -> str:
+def holds(results: "Results | Judgement") -> str:
     """What the data hold, in one line."""
     data = results.data
     parts = [count(data.people, "person", "people")]
@@ -91,7 +94,7 @@ def why_not(skipped: tuple[Skipped, ...], scenario: str) -> str:
     return next(reasons, "Not applicable: the data hold no attributes.")
 
 
-def too_small(results: Results | Judgement) -> list[str]:
+def too_small(results: "Results | Judgement") -> list[str]:
     lines = []
     if results.verdict.best_possible > results.verdict.max_risk:
         lines.append(

@@ -85,9 +85,14 @@ def _holdings(track: Track, study: Study) -> list[Holding]:
         name for table in study.tables if table.resolution == track.resolution for name in table.measures
     ]
     for column in track.columns if track.signals else given:
-        own = [j for j, f in enumerate(samples.features) if f.columns == (column,) and not f.detail]
-        present = ~np.isnan(samples.values[:, own]).all(axis=1)
-        kind = "signal" if track.signals else "category" if samples.features[own[0]].category else "number"
+        places = [j for j, f in enumerate(samples.features) if f.columns == (column,) and not f.detail]
+        present = ~np.isnan(samples.values[:, places]).all(axis=1)
+        if track.signals:
+            kind = "signal"
+        elif samples.features[places[0]].category:
+            kind = "category"
+        else:
+            kind = "number"
         people = len(np.unique(samples.person[present]))
         holdings.append(Holding(column, track.resolution, kind, people, float(present.mean())))
     return holdings

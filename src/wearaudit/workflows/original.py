@@ -83,11 +83,14 @@ def _describe(study: Study, sampled: Sampled) -> Data:
     signals = next((track for track in tracks if track.kind == "episodes"), None)
     episodes = len(signals.samples) if signals else 0
     undated = study.attributes.columns[1:] if study.attributes is not None else []
+    resolutions = [table.resolution for table in study.tables]
+    if signals:
+        resolutions.append("episode")
     return Data(
         people=len(sampled.ids),
         samples=days + episodes,
         columns=tuple(dict.fromkeys([*study.columns, *undated, *(signals.columns if signals else [])])),
-        resolutions=(*(table.resolution for table in study.tables), *["episode"] * bool(signals)),
+        resolutions=tuple(resolutions),
         simulated=study.simulated,
         days=days,
         episodes=episodes,
