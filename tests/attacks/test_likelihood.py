@@ -113,7 +113,7 @@ def test_a_rhythm_is_the_log_ratio_of_two_t_densities(rng):
     weekday = np.tile(np.arange(DAYS) % 7, PEOPLE)
     person = np.arange(PEOPLE).repeat(DAYS)
     table = np.column_stack([rng.normal(size=len(person)) + 3 * (weekday == person % 7), weekday])
-    model = models.Rhythm(table, person, PEOPLE)
+    model = models.Habits(table, person, PEOPLE)
     mean, width, habit = model.habits
     usual = (table[:, 0] - model.cohort[weekday])[:, None] - mean
     expected = 3 * np.log((width + usual**2) / (width + (usual - habit[weekday]) ** 2))
@@ -139,7 +139,7 @@ def test_chosen_pairs_score_as_they_do_among_everyone(samples_of, rng):
     assert {type(model) for *_, model in scorer.parts} == {
         Calculated,
         Tabulated,
-        models.Rhythm,
+        models.Habits,
         models.Discriminant,
     }
     counts = rng.integers(0, 3, PEOPLE) * 450  # some have no pairs, and some more than a batch

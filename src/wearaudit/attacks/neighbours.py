@@ -13,9 +13,9 @@ Search = Callable[[Floats], tuple[Ints, Ints]]
 
 # With many coordinates and few rows for each, a k-d tree visits most of its leaves, and matrix products win.
 TREE_DIMENSIONS, TREE_ROWS = 10, 500
-TREE_COST = (
-    6  # a tree compares one number in the time that a product takes for so many; timed on one processor
-)
+# In the time that a tree compares one number, a product takes in so many: from the cache, and from memory, where
+# the leaves of a large, wide table lie. Timed on one processor.
+TREE_COST, WIDE_TREE_COST = 6, 30
 _BLOCK_CELLS = 1 << 21
 
 
@@ -63,10 +63,10 @@ def nearest(points: Floats) -> tuple[Search, float]:
         tree = KDTree(points)
         effort, points, names = tree.effort(), tree.columns.T, tree.rows
     # No search by products takes less than this.
-    if tree and (width <= TREE_DIMENSIONS or effort <= rows * (PAIR_COST + DIRECTIONS[0]) / TREE_COST):
+    least = rows * (PAIR_COST + DIRECTIONS[0])
+    if tree and (width <= TREE_DIMENSIONS or effort * WIDE_TREE_COST <= least):
         return tree, effort
     directions = Directions(points)
-    by_products = rows * directions.cost / TREE_COST
-    if tree and effort <= by_products:
+    if tree and effort * WIDE_TREE_COST <= rows * directions.cost:
         return tree, effort
-    return Products(points, directions, names), by_products
+    return Products(points, directions, names), min(effort, rows * directions.cost / TREE_COST)

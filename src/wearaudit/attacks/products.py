@@ -72,7 +72,7 @@ class Products:
         # In no order, a near point turns up early, and rules out most of those after it.
         order = np.random.default_rng(0).permutation(len(points))
         self.points, self.names, self.directions = (
-            np.ascontiguousarray(points[order]),
+            np.ascontiguousarray(points).take(order, axis=0),
             names[order],
             directions,
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from wearaudit.attacks.base import Pairs, Scorer
 from wearaudit.attacks.likelihood.clues import Casebook, find_clues
-from wearaudit.attacks.likelihood.evidence import Evidence
+from wearaudit.attacks.likelihood.evidence import FittedModel
 from wearaudit.attacks.likelihood.models import Discriminant
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
@@ -25,11 +25,11 @@ class Likelihood:
     def __init__(self, release: Samples, book: Casebook, weights: Floats) -> None:
         self.book, self.weights, self.people = book, weights, release.people
         self.discriminant = Discriminant(release.values, release.person, release.people, self._numbers)
-        self.parts: list[tuple[float, tuple[int, ...], Evidence]] = []
+        self.parts: list[tuple[float, tuple[int, ...], FittedModel]] = []
         done: dict[int, Floats] | None = {} if len(release) <= KEPT_ROWS else None
         for clue, weight in zip(book.clues, weights, strict=True):
             for view in clue.views if weight > 0.01 * weights.max() else ():
-                evidence: Evidence = self.discriminant
+                evidence: FittedModel = self.discriminant
                 if clue.model is not Discriminant:
                     evidence = clue.model(
                         book.derive(release.values, view, done), release.person, release.people
@@ -51,7 +51,7 @@ class Likelihood:
             evidence.add_pairs(known, weight, pairs, total)
         return total
 
-    def _derived(self, values: Floats) -> Iterator[tuple[Evidence, Floats, float]]:
+    def _derived(self, values: Floats) -> Iterator[tuple[FittedModel, Floats, float]]:
         """Each model, the columns that it reads, and its weight."""
         values, done = np.asfortranarray(values), dict[int, Floats]()
         for weight, view, evidence in self.parts:

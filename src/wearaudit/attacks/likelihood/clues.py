@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from wearaudit.attacks.likelihood.models import Discriminant, Model, Rhythm, density, frequency
+from wearaudit.attacks.likelihood.models import Discriminant, Habits, Model, density, frequency
 from wearaudit.attacks.likelihood.relations import Formula, find_relations, normaliser, standardiser
 from wearaudit.data.arrays import Floats, slices
 from wearaudit.data.samples import Samples
@@ -97,7 +97,7 @@ def find_clues(release: Samples) -> Casebook:
     plain = [j for j in numbers if not features[j].detail]
     for context in contexts:
         for j in plain:
-            book.note(Rhythm, 1 / len(plain), (normal[j], context))
+            book.note(Habits, 1 / len(plain), (normal[j], context))
 
     single = [j for j in numbers if not features[j].family]
     found = _note_relations(book, release, sample, {j: normal[j] for j in single})

@@ -18,7 +18,7 @@ from wearaudit.data.arrays import Floats, Ints, compiled
 FEWEST_ENTRIES, MOST_ENTRIES, TABLE_CELLS = 128, 640, 1 << 22
 
 
-class Evidence(Protocol):
+class FittedModel(Protocol):
     """`known` is rows x the model's columns. Both methods add `weight` times the evidence to `total`."""
 
     def add_pairs(self, known: Floats, weight: float, pairs: Pairs, total: Floats) -> None:
@@ -79,7 +79,7 @@ class Tabulated:
 
 @compiled
 def add_runs(found: Floats, weight: np.float32, run: Ints, total: Floats) -> None:
-    """Add `found`, which is people x rows, as `Evidence.add_everyone` does."""
+    """Add `found`, which is people x rows, as `FittedModel.add_everyone` does."""
     for row in range(len(run)):
         for p in range(len(found)):
             total[run[row], p] += weight * found[p, row]

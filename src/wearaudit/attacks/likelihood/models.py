@@ -1,6 +1,6 @@
 """Small models of every person in a release.
 
-A model is fitted on some columns, and then gives `Evidence` about known rows.
+A model is fitted on some columns, and then gives evidence about known rows.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import numpy as np
 
 from wearaudit.attacks.base import Pairs
 from wearaudit.attacks.likelihood.densities import fit_densities
-from wearaudit.attacks.likelihood.evidence import Calculated, Evidence, Tabulated, add_runs
+from wearaudit.attacks.likelihood.evidence import Calculated, FittedModel, Tabulated, add_runs
 from wearaudit.attacks.likelihood.relations import Formula, within
 from wearaudit.data.arrays import Floats, Ints, compiled
 
@@ -22,12 +22,12 @@ CROWD_ROWS = 96
 # keeps its error to about a hundredth of a nat. It reaches `MARGIN` of the cohort's deviations past any value.
 STEPS_PER_DEVIATION, MARGIN = 5, 2
 
-Model = Callable[[Floats, Ints, int], Evidence]  # fitted on (samples x columns, person, people)
+Model = Callable[[Floats, Ints, int], FittedModel]  # fitted on (samples x columns, person, people)
 
 NO_EVIDENCE = Calculated(lambda known, pairs: np.zeros(len(pairs.rows), np.float32))
 
 
-def density(points: Floats, person: Ints, people: int) -> Evidence:
+def density(points: Floats, person: Ints, people: int) -> FittedModel:
     """One or two numbers. Where a sample or a person lacks them, there is no evidence either way."""
     complete = ~np.isnan(points[:, 0] + points[:, -1])
     if not complete.all():
@@ -65,7 +65,7 @@ def _crowd_rows(bounds: Ints) -> Ints:
     return np.interp(steps, np.arange(len(edges)), edges).astype(int).reshape(-1, CROWDS).T.ravel()
 
 
-def frequency(values: Floats, person: Ints, people: int) -> Evidence:
+def frequency(values: Floats, person: Ints, people: int) -> FittedModel:
     """How often each person shows this very value: a category, or a number such as a resting day's calories."""
     levels = np.unique(values[:, 0])
     levels = levels[~np.isnan(levels)]
@@ -127,7 +127,7 @@ def _frequencies(
     return ratios
 
 
-class Rhythm:
+class Habits:
     """What a person's habit in this context (column 1: a weekday, an hour) adds to their usual column 0."""
 
     def __init__(self, table: Floats, person: Ints, people: int) -> None:
