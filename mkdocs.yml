@@ -81,5 +81,6 @@ nav:
       - tables/physiogait.md
       - tables/physiogait-training.md
   - Developing:
+      - extending.md
       - architecture.md
       - CONTRIBUTING.md
