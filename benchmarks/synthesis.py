@@ -71,12 +71,27 @@ def defaults(runs):
 
 
 def dial():
-    heading(f"Data | `shrink` | `membership` | {FIGURES}")
-    for name, source in public_sets().items():
-        for shrink in SETTINGS[1:]:
+    """Few people with many columns, each with correlations of their own, are easy to trace."""
+    rng = np.random.default_rng(0)
+    people, days, columns, factors = 35, 30, 30, 4
+    within, between = rng.normal(0, 0.6, (2, factors, columns))
+    levels = rng.normal(size=(people, 1, factors)) @ between + rng.normal(size=(people, 1, columns))
+    loadings = within + rng.normal(0, 0.3, (people, factors, columns))
+    deviations = rng.normal(size=(people, days, factors)) @ loadings + rng.normal(
+        size=(people, days, columns)
+    )
+    values = 50 + 5 * (levels + deviations * rng.lognormal(0, 0.3, (people, 1, columns)))
+    index = pd.MultiIndex.from_product(
+        [range(people), pd.date_range("2024-01-15", periods=days)], names=["person", "date"]
+    )
+    heading(f"`shrink` | `membership` | {FIGURES}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "study.csv")
+        pd.DataFrame(values.reshape(-1, columns).round(2), index).add_prefix("measure_").to_csv(path)
+        for shrink in SETTINGS:
             recipe = {"version": 1, "step": [{"use": "redraw", "shrink": shrink}]}
-            outcome = protected(*source, recipe=recipe, accept_risk="a benchmark")
-            row(name, f"{shrink:g}", *(outcome[1] if outcome else ["not written"]))
+            outcome = protected(path, "person", "date", recipe=recipe, accept_risk="a benchmark")
+            row(f"{shrink:g}", *(outcome[1] if outcome else ["not written"]))
 
 
 def peers():
