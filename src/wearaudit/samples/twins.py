@@ -37,7 +37,7 @@ def find_twins(study: Study, episodes: Track | None = None) -> dict[str, str]:
 def join_twins(study: Study, twins: Mapping[str, str] | None = None) -> Study:
     """The study with each set of `twins` (by default, those of its tables) as one person.
 
-    Where both ids have a value, that of the id which is kept counts.
+    Where both ids have a value, that of the fuller row counts.
     """
     twins = find_twins(study) if twins is None else twins
     if not twins:
@@ -61,6 +61,8 @@ def twin_notes(twins: Mapping[str, str], shown: Mapping[str, str]) -> list[Note]
 def _joined(frame: pl.DataFrame, twins: Mapping[str, str], keys: list[str]) -> pl.DataFrame:
     concerned = pl.col("person").is_in([*twins, *twins.values()])
     rows = frame.filter(concerned).with_columns(pl.col("person").replace(dict(twins)))
+    # A device that was not worn writes zeros, which must not be mixed into the other id's full day.
+    rows = rows.sort(pl.sum_horizontal(pl.all().is_null()), maintain_order=True)
     merged = rows.group_by(keys).agg(pl.all().drop_nulls().first())
     return pl.concat([frame.filter(~concerned), merged]).sort(keys)
 
