@@ -73,3 +73,14 @@ def test_the_rules_are_told_without_values(pair):
     assert "asleep is never above in_bed" in told
     assert "workout_minutes keeps its steps" in told
     assert not any(value in told for value in ("1440", "10000", "rest", "Monday"))
+
+
+def test_zeros_that_stand_for_a_missing_column_do_not_spread_to_worn_days(kit, rng):
+    frame = kit.days(40, 40)
+    worn, synced = rng.random((2, len(frame))) > [[0.35], [0.1]]
+    moved = worn & (rng.random(len(frame)) > 0.03)
+    frame["steps"] = pd.Series(rng.integers(1000, 9000, len(frame))).where(worn & synced)
+    for name in ("light", "hard"):
+        frame[name] = pd.Series(moved * rng.integers(10, 200, len(frame))).where(synced)
+    shares = [(rows["light"][rows["steps"].notna()] == 0).mean() for rows in (frame, kit.redraw(frame)[0])]
+    assert shares[1] == pytest.approx(shares[0], abs=0.015)

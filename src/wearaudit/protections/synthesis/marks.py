@@ -10,11 +10,13 @@ from wearaudit.protections.synthesis.calibration import calibrated
 from wearaudit.protections.synthesis.course import Course
 from wearaudit.protections.synthesis.design import Conditions, PanelDesign, Term
 from wearaudit.protections.synthesis.dial import Dial
+from wearaudit.protections.synthesis.patterns import Patterns
 from wearaudit.protections.synthesis.targets import find_targets, mean_errors
 from wearaudit.rules.implications import exclusive_pairs
 
 PACE = 0.5  # a mark's runs break up under full steps
 NEARLY_EVERYONE = 0.9  # if so many of those who could show a mark do, then all of the release's will
+LEEWAY = 0.25  # of the rarer outcome's rows: more turned a small error in a common mark into a large one here
 MARK = Term("a mark")
 
 
@@ -28,16 +30,21 @@ class Cause:
 
 
 def draw_marks(
-    marks: Bools, study: Conditions, release: Conditions, dial: Dial, noise: float, rng: np.random.Generator
+    patterns: Patterns,
+    study: Conditions,
+    release: Conditions,
+    dial: Dial,
+    noise: float,
+    rng: np.random.Generator,
 ) -> Bools:
     """Marks for the release's rows, with the study's shares, runs and ties to people, time and each other.
 
     They are drawn in generations. Each is left to chance only in the rows where no earlier one settles it.
     """
-    known = len(study.facts)
+    marks, known = patterns.marks, len(study.facts)
     old = np.vstack([study.facts, marks])
     new = np.vstack([release.facts, np.zeros((len(marks), len(release.series.record)), bool)])
-    causes = _causes(old, known)
+    causes = _causes(old, np.vstack([np.ones_like(study.facts), patterns.testable]), known)
     generation = np.zeros(len(old), int)
     for mark, its_causes in causes.items():
         generation[mark] = 1 + max((generation[cause.fact] for cause in its_causes), default=0)
@@ -80,7 +87,11 @@ def _drawn(
     overall = ndtr(
         ndtri(study.marks.mean(axis=1)) + noise * mean_errors(observed, split) * rng.normal(size=count)
     )
-    quotas = (np.rint(overall * release.marks.shape[1]).astype(int) - release.marks.sum(axis=1)).clip(0)
+    # The share of all rows is kept, unless that would much change the share of the free rows.
+    chances = release.free.sum(axis=1)
+    leeway = (LEEWAY + noise / 10) * chances * np.minimum(shares, 1 - shares)
+    lacking = overall * release.marks.shape[1] - release.marks.sum(axis=1)
+    quotas = np.rint(lacking.clip(shares * chances - leeway, shares * chances + leeway)).astype(int).clip(0)
     course = Course(study.marks, study.context.series, release.context.series, dial)
     free_rows = [np.flatnonzero(free) for free in release.free]
 
@@ -104,13 +115,20 @@ def _drawn(
     return calibrated(design, targets, realise, slopes, np.zeros(count, bool), rng, PACE) > 0
 
 
-def _causes(facts: Bools, known: int) -> dict[int, list[Cause]]:
-    """Of each fact after the `known` ones."""
+def _causes(facts: Bools, testable: Bools, known: int) -> dict[int, list[Cause]]:
+    """Of each fact after the `known` ones. A zero may be certain only on the days that have its column."""
     causes: dict[int, list[Cause]] = {mark: [] for mark in range(known, len(facts))}
-    if causes:
-        for first, second in exclusive_pairs(np.stack([facts, ~facts], axis=1).reshape(2 * len(facts), -1)):
-            if second // 2 >= known:
-                causes[second // 2].append(Cause(first // 2, first % 2 == 0, second % 2 == 1))
+    if not causes:
+        return causes
+    pairs = set()
+    for absent in [~facts] if testable.all() else [~facts, ~facts & testable]:
+        for first, second in exclusive_pairs(np.stack([facts, absent], axis=1).reshape(2 * len(facts), -1)):
+            # In the release, that an earlier zero is absent may also mean that its column is.
+            if first % 2 == 0 or (absent[first // 2] == ~facts[first // 2]).all():
+                pairs.add((first, second))
+    for first, second in sorted(pairs):
+        if second // 2 >= known:
+            causes[second // 2].append(Cause(first // 2, first % 2 == 0, second % 2 == 1))
     return causes
 
 

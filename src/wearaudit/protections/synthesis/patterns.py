@@ -23,6 +23,7 @@ class Patterns:
 
     marks: Bools
     of_column: Ints
+    testable: Bools  # like the marks: a zero can only be seen where its column is present
 
     def present(self, marks: Bools) -> Bools:
         """Columns x rows."""
@@ -45,6 +46,7 @@ def find_patterns(rows: Rows, rules: Sequence[Rule], fewest: int) -> Patterns:
         if common(mark := rows.present[:, leaders[number]]):
             of_column[group == number] = len(marks)
             marks.append(mark)
+    testable = [np.ones(len(rows.record), bool)] * len(marks)
     zeros = Counter(
         rule.given.column
         for rule in rules
@@ -60,4 +62,6 @@ def find_patterns(rows: Rows, rules: Sequence[Rule], fewest: int) -> Patterns:
         is_new = all((mark & side).sum() < SAME_DAYS * (mark | side).sum() for side in sides)
         if is_new and common(mark) and mark.sum() < MOST_ZEROS * rows.present[:, column].sum():
             marks.append(mark)
-    return Patterns(np.array(marks, bool).reshape(len(marks), len(rows.record)), of_column)
+            testable.append(rows.present[:, column])
+    shape = len(marks), len(rows.record)
+    return Patterns(np.array(marks, bool).reshape(shape), of_column, np.array(testable, bool).reshape(shape))

@@ -104,7 +104,7 @@ class TableModel:
 
     def draw(self, release: Conditions, given: dict[int, Floats], rng: np.random.Generator) -> Drawn:
         """The columns in `given` already have their values, of which only some may be shown."""
-        marks = draw_marks(self.patterns.marks, self.context, release, self.dial, self.noise, rng)
+        marks = draw_marks(self.patterns, self.context, release, self.dial, self.noise, rng)
         present = self.patterns.present(marks)
         blank = np.full(present.shape, np.nan).T
         for j, values in given.items():
