@@ -1,6 +1,5 @@
 """Formats that are defined outside wearaudit."""
 
-import pickle
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
@@ -17,8 +16,8 @@ class Format(Protocol):
 
     The frames are read like any table: their people, times and identifiers are found, rows that come every
     second or faster become signals, and each column has a fate. Return every field that the file holds, since
-    one that you leave out is neither audited nor reported. The object must survive `pickle`, because signals
-    are read again by the workers that need them.
+    one that you leave out is neither audited nor reported. On a cluster, the object is sent to the
+    workers, which read signals again when they need them.
     """
 
     @property
@@ -40,12 +39,6 @@ def checked(formats: Iterable[object]) -> tuple[Format, ...]:
             raise InputError(
                 f"A format must be an object with `name`, `recognises` and `read`; got {candidate!r}."
             )
-        try:
-            pickle.dumps(candidate)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise InputError(
-                f"The format {candidate.name!r} cannot be pickled. Define its class at the top of a module."
-            ) from error
         accepted.append(candidate)
     return tuple(accepted)
 

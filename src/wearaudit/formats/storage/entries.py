@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import stat
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -73,10 +74,12 @@ class FileEntry:
         """All the text of a small table on disk, so that thousands of them are read and decoded only once."""
         if self.members or not self.lower_path.endswith(TEXT_TABLES):
             return None
-        with _errors(self):
-            if not self.file.is_file() or self.file.stat().st_size > _SMALL_TABLE:
-                return None
-            return text.decode(self.file.read_bytes())
+        try:
+            status = self.file.stat()
+            is_small = stat.S_ISREG(status.st_mode) and status.st_size <= _SMALL_TABLE
+            return text.decode(self.file.read_bytes()) if is_small else None
+        except OSError:
+            return None  # Reading it the general way names the cause.
 
     @cached_property
     def table_opening(self) -> str:

@@ -35,7 +35,8 @@ def check_namesakes(parts: list[Part], named: bool, log: Log) -> None:
     for (_, gap), same in alike.items():
         sites = [name for name in same[0].values.columns if _SITE.fullmatch(names.key(name))]
         one_file = len(same) == len(same[0].sources) == 1
-        if one_file and not sites and in_order(same[0].person, same[0].time):
+        may_have_moved = same[0].person_name and (sites or not one_file)
+        if len(same) == 1 and not may_have_moved and in_order(same[0].person, same[0].time):
             continue
         rows, first = _rows(same), same[0]
         # Readings seconds apart are often stamped with their minute.
