@@ -163,7 +163,8 @@ def _has_digit(frame: pl.DataFrame) -> pl.Series:
     """Which rows have a digit. The first column mostly shows that all have."""
     found = pl.repeat(False, frame.height, eager=True)
     for column in frame:
-        found |= column.str.contains("[0-9]").fill_null(False)
+        filled = column.str.contains("[0-9]") if column.dtype == pl.String else column.is_finite()
+        found |= filled.fill_null(False)
         if found.all():
             break
     return found

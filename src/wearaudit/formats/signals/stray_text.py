@@ -10,8 +10,11 @@ _NUMBER = r"^[-+\u2212]?[\d.,' ]*\d[.,]?(e[-+]?\d+)?$"
 
 
 def without_stray_text(column: pl.Series, name: str, where: str, log: Log) -> pl.Series:
+    """The column, as numbers if it holds nothing else, and otherwise with its few cells of text emptied."""
     if column.dtype != pl.String:
         return column
+    if (numbers := values.plain_numbers(column)) is not None:
+        return numbers
     rows = (column.cast(pl.Float64, strict=False).is_null() & column.is_not_null()).arg_true()
     text = dates.tidy(column.gather(rows))
     stray = rows.filter(~text.str.contains(_NUMBER) & ~text.is_in(values.MISSING))

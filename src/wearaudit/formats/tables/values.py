@@ -36,7 +36,7 @@ _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]:
     """The named columns as Float64 or String, with null where a value is missing."""
     stack = without_codes(stack, measures, log)
-    plain = {name: _plain_numbers(stack.columns[place]) for name, place in measures.items()}
+    plain = {name: plain_numbers(stack.columns[place]) for name, place in measures.items()}
     texts = {name: _TextColumn(stack, name, place) for name, place in measures.items() if plain[name] is None}
     # The decimal marks that the table's columns prove, for those whose own values leave it open.
     proven = {text.mark for text in texts.values() if text.mark}
@@ -104,7 +104,7 @@ def _as_labels(cells: pl.Series, numbers: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0").set(numbers.is_nan().fill_null(False), None)
 
 
-def _plain_numbers(column: pl.Series) -> pl.Series | None:
+def plain_numbers(column: pl.Series) -> pl.Series | None:
     """The numbers, if the column holds nothing else and they can be read in only one way."""
     if column.dtype == pl.Duration:
         return column.dt.total_microseconds() / (MINUTE * dates.SECOND)
