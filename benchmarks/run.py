@@ -23,6 +23,7 @@ BENCHMARKS = {
     "population": [],
     "membership": [],
     "synthesis": [],
+    "utility": [],
     "signal_protection": [],
     "real_records": [],
     "physiogait_speed": [],

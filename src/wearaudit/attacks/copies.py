@@ -23,7 +23,7 @@ KNOTS = 50  # of a column's smoothed distribution
 RAREST = 1e-4  # the least chance that is put on two values agreeing
 WORST_VALUE = -2.0  # the most that one value takes from the evidence
 # A copy has so many times the evidence that real people have for each other, and so much more. The margins stand
-# clear of the most that 200 releases of other people, simulated and real, reached: 10 for a column, and 14 for all.
+# clear of the most that 200 releases of other people reached, simulated ones and halves of the public studies.
 FACTOR, COLUMN_MARGIN, RECORD_MARGIN = 1.5, 14.0, 21.0
 USUAL = 0.9  # the quantile of real people's evidence, which one person under two ids does not move
 
