@@ -48,6 +48,7 @@ nav:
       - signals.md
       - deciding.md
       - protecting.md
+      - synthesis.md
       - real-records.md
       - releases.md
   - A release made elsewhere:
