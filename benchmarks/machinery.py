@@ -146,11 +146,11 @@ def main():
         neighbours(f"The k-d tree, {people:,} x 365 x {columns}", study, "SciPy's `KDTree`", scipy_tree)
     study = wearaudit.read(wide_table(190, 1_100, 96, gaps=0))
     neighbours(
-        "Search by products, 16,000 days of 190 x 1,100 x 96",
+        "Search by products, 8,000 days of 190 x 1,100 x 96",
         study,
         "scikit-learn's brute force",
         brute_force,
-        16_000,
+        8_000,
     )
     forests(
         "Extra trees, 50 x 60 days by hour",
