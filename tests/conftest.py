@@ -1,5 +1,7 @@
+import itertools
 import os
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,6 +22,19 @@ def public():
     if not folder:
         pytest.skip("WEARAUDIT_DATA does not name the folder of public data sets")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def seeded_draws():
+    """A context in which releases' draws repeat, with one job, so that none is refused in one run and not the next."""
+
+    def context():
+        seeds = itertools.count()
+        return mock.patch(
+            "wearaudit.protections.applying.system_random", lambda: np.random.default_rng(next(seeds))
+        )
+
+    return context
 
 
 @pytest.fixture(scope="session")

@@ -17,11 +17,12 @@ def cohort():
 
 
 @pytest.fixture
-def protect_with(tmp_path):
+def protect_with(tmp_path, seeded_draws):
     def run(source, *steps, **options):
         recipe = tmp_path / "recipe.toml"
         recipe.write_text(f"step = [{', '.join(f'{{ {step} }}' for step in steps)}]")
-        return wearaudit.protect(source, recipe=recipe, out=tmp_path / "out", **options)
+        with seeded_draws():
+            return wearaudit.protect(source, recipe=recipe, out=tmp_path / "out", jobs=1, **options)
 
     return run
 

@@ -38,9 +38,10 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def protected(source, tmp_path_factory):
+def protected(source, tmp_path_factory, seeded_draws):
     out = tmp_path_factory.mktemp("protected") / "out"
-    return wearaudit.protect(source, out=out), out
+    with seeded_draws():
+        return wearaudit.protect(source, out=out, jobs=1), out
 
 
 def run(tmp_path, source, recipe, **options):
@@ -194,7 +195,7 @@ def test_the_report_of_a_release_that_was_sent_off_is_not_replaced(protected, so
 
 
 def test_a_dry_run_lists_three_recipes(source):
-    result = wearaudit.protect(source, dry_run=True, keep="steps", label="mood")
+    result = wearaudit.protect(source / "days.csv", dry_run=True, keep="steps", label="mood")
     assert len({trial.family for trial in result.shortlist}) == 3
     assert (result.released, result.scenarios) == (False, {})
 

@@ -91,7 +91,7 @@ def why_not(skipped: tuple[Skipped, ...], scenario: str) -> str:
     reasons = (
         f"{entry.status.capitalize()}: {entry.reason}." for entry in skipped if entry.scenario == scenario
     )
-    return next(reasons, "Not applicable: the data hold no attributes.")
+    return next(reasons, "Not measured: the data hold no attributes.")
 
 
 def too_small(results: "Results | Judgement") -> list[str]:
