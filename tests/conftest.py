@@ -29,10 +29,8 @@ def seeded_draws():
     """A context in which releases' draws repeat, with one job, so that none is refused in one run and not the next."""
 
     def context():
-        seeds = itertools.count()
-        return mock.patch(
-            "wearaudit.protections.applying.system_random", lambda: np.random.default_rng(next(seeds))
-        )
+        generators = map(np.random.default_rng, itertools.count())
+        return mock.patch("wearaudit.protections.applying.system_random", side_effect=generators)
 
     return context
 

@@ -44,7 +44,8 @@ def calibrated(
     latent = first_draw(design, targets, slopes, rng)
     level_fit, deviation_fit = LevelFit(design, targets), DeviationFit(design, targets)
     level_gain, deviation_gain = _Gain(len(slopes)), _Gain(len(slopes))
-    best, least = np.empty(0), np.inf
+    best: Floats = np.empty(0)
+    least = np.inf
     stale = 0
     for _ in range(ROUNDS):
         latent.normalise(design)

@@ -28,7 +28,8 @@ class Marginal:
         spiked = counts > 0 if domain.allowed is not None else counts >= SPIKE * len(values)
         self.spikes, self.shares = limits.shared[spiked], counts[spiked] / len(values)
         rest = ~np.isin(values, self.spikes)
-        self.places, self.knots = np.empty(0), np.empty(0)
+        self.places: Floats = np.empty(0)
+        self.knots: Floats = np.empty(0)
         if rest.any():
             self.places, knots = _curve(values[rest], person[rest], fewest, domain)
             self.knots = _with_mean(self.places, knots, uncapped[rest].mean(), domain)

@@ -49,7 +49,7 @@ def draw_marks(
     for mark, its_causes in causes.items():
         generation[mark] = 1 + max((generation[cause.fact] for cause in its_causes), default=0)
     for number in range(1, generation.max(initial=0) + 1):
-        members = np.flatnonzero(generation == number)
+        members = np.flatnonzero(generation == number).tolist()
         old_free, new_free = (
             np.array([_free(causes[mark], facts) for mark in members]) for facts in (old, new)
         )

@@ -38,4 +38,4 @@ def _replace(rows: Rows, stubborn: Bools, columns: list[int]) -> None:
     after = np.searchsorted(sound, wrong)
     earlier, later = sound[np.maximum(after - 1, 0)], sound[np.minimum(after, len(sound) - 1)]
     donors = np.where(rows.record[earlier] == rows.record[wrong], earlier, later)
-    rows.values[np.ix_(wrong, columns)] = rows.values[np.ix_(donors, columns)]
+    rows.values[wrong[:, None], columns] = rows.values[donors[:, None], columns]

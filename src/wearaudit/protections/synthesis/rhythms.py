@@ -73,8 +73,8 @@ class DailyRhythm:
 
         # What odd and even days have in common is the person's, and the rest is noise.
         odd, even = (_waves(scores, times, times.day % 2 == parity) for parity in (1, 0))
-        has_both = odd.any(axis=1) & even.any(axis=1)
-        power = ratio((odd * even).sum(axis=0), np.array(has_both.sum()))
+        people_with_both = np.sum(odd.any(axis=1) & even.any(axis=1))
+        power = ratio((odd * even).sum(axis=0), np.array(people_with_both, float))
         self.sizes = np.sqrt(power.reshape(-1, 2).mean(axis=1).clip(0)).repeat(2)
         self.personal = np.where(has_both[:, None], (odd + even) / 2, np.nan)
         self.noise = scores - (np.nan_to_num(self.personal) @ WAVES)[times.person, times.hour]

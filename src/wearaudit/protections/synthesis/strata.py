@@ -41,7 +41,7 @@ class Stratifier:
         )
         total = row_squares(left)
         splits: list[tuple[int, int]] = []
-        stratum = np.zeros(len(self.person), np.int8)
+        stratum: Ints = np.zeros(len(self.person), np.int8)
         for _ in range(MOST_SPLITS if len(self.facts) else 0):
             explained = ratio(np.square(left @ self.weights.T), np.outer(total, self.squares)).max(axis=0)
             fact = int(np.argmax(explained))

@@ -43,7 +43,7 @@ class StudyTable:
         for j, column in enumerate(rows.columns):
             limit = releasable(values[:, j], rows.record, column, fewest)
             if limit is None or column.levels:
-                values[:, j] = within_domain(values[:, j], column, limit and limit.domain)
+                values[:, j] = within_domain(values[:, j], column, limit.domain if limit else None)
             limits.append(limit)
         return cls(replace(rows, values=values), limits)
 

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wearaudit.data.arrays import Bools, Floats, Ints
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,10 @@ class Timeline:
 
     def centred(self, values: Floats) -> Floats:
         """Complete values, less their record's mean."""
-        return values - self.spread_out(self.sums(values) / self.counts.astype(np.float32))
+        means: Floats = np.divide(self.sums(values), self.counts, dtype=np.float32)
+        return np.subtract(values, self.spread_out(means))
 
-    def with_neighbours(self, values: Floats, others: Floats) -> Floats:
+    def with_neighbours(self, values: NDArray[Scalar], others: NDArray[Scalar]) -> NDArray[Scalar]:
         """One above the other: the values, those of the day before, those of the day after, and the `others`."""
         count = len(values)
         stacked = np.zeros((3 * count + len(others), values.shape[1]), values.dtype)
@@ -72,7 +77,7 @@ class Timeline:
         return stacked
 
 
-def ratio(top: Floats, bottom: Floats | Ints, otherwise: float = 0.0) -> Floats:
+def ratio(top: Floats | Ints, bottom: Floats | Ints, otherwise: float = 0.0) -> Floats:
     """`top / bottom` where the bottom is above zero."""
     usable = bottom > 0
     return np.where(usable, top / np.where(usable, bottom, 1), otherwise)
