@@ -56,7 +56,7 @@ def test_exact_means_and_correlations_are_traced(rng):
     assert (result.scenarios["membership"].outcome, result.scenarios["copies"].rate) == ("exceeds", 0)
 
 
-@pytest.mark.parametrize(("leaks", "low", "high"), [(True, 0.4, 1), (False, 0, 0.25)])
+@pytest.mark.parametrize(("leaks", "low", "high"), [(True, 0.4, 1), (False, 0, 0.15)])
 def test_inference_is_what_is_guessed_better_of_participants(
     cohort, protect_with, monkeypatch, rng, leaks, low, high
 ):

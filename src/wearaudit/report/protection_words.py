@@ -125,7 +125,7 @@ def findings(results: Judgement) -> list[str]:
     if membership := results.scenarios.get("membership"):
         lines.append(
             f"Holding {MEMBERSHIP_KNOWN[membership.known]}, an attacker shows that someone took part for "
-            f"{_both_shares(membership)}, by {membership.attack}."
+            f"{_both_shares(membership)} ({membership.attack})."
         )
     if inference := results.scenarios.get("inference"):
         lines.append(

@@ -72,7 +72,8 @@ def right_guesses(person: Ints, inside: Bools, right: Floats, seed: int) -> Adva
     """How much more often a guess about a participant is `right` than one about an outsider."""
     weights = _weights(person, seed, RESAMPLES)
     participants, outsiders = (
-        weights[:, side] @ right[side] / weights[:, side].sum(axis=1) for side in (inside, ~inside)
+        np.clip(weights[:, side] @ right[side] / weights[:, side].sum(axis=1), 0, 1)
+        for side in (inside, ~inside)
     )
     return _advantage(participants, outsiders, person, inside)
 

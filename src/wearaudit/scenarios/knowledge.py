@@ -70,14 +70,14 @@ class Knowledge:
                 with suppress(NotApplicableError):
                     key = Key(name, self.attacker, known, self.split, track.resolution)
                     scored[key] = people, inside[people], attack(inquiry)
-            for name, column, right in self._guesses(inquiry, people, track, released):
+            for name, column, right in self._guesses(inquiry, people, inside[people], track, released):
                 key = Key(name, self.attacker, known, self.split, track.resolution, column)
                 tried = ~np.isnan(right)
                 scored[key] = people[tried], inside[people][tried], right[tried]
         return scored
 
     def _guesses(
-        self, inquiry: Inquiry, people: Ints, track: Track, released: Sampled
+        self, inquiry: Inquiry, people: Ints, inside: Bools, track: Track, released: Sampled
     ) -> Iterator[tuple[str, str, Floats]]:
         for column, truth in self.secrets.items():
             values = usual_values(released, column)
@@ -87,7 +87,7 @@ class Knowledge:
             wanted = _classes(truth, self.ids, truth)[people]
             if np.sum(classes >= 0) > 1:
                 for name, guess in GUESSES.items():
-                    yield name, column, np.where(wanted >= 0, guess(inquiry, classes) == wanted, np.nan)
+                    yield name, column, _right_at_equal_odds(guess(inquiry, classes), wanted, inside)
 
 
 def known_to(
@@ -130,6 +130,22 @@ def known_to(
             Knowledge(attacker, split, features, encode, attributes, track.ids, population, targets, secrets)
         )
     return knowledge
+
+
+def _right_at_equal_odds(guessed: Ints, wanted: Ints, inside: Bools) -> Floats:
+    """Whether each guess is right, moved so that luck is the same for participants and outsiders; NaN if unknown.
+
+    Leaving some people out makes their values rarer in the release, so even a blind guess would miss them more.
+    """
+    luck = np.full(len(wanted), np.nan)
+    for side in inside, ~inside:
+        known = np.flatnonzero(side & (wanted >= 0))
+        if len(known) > 1:
+            alike = guessed[known] == wanted[known, None]
+            luck[known] = (alike.sum(axis=1) - alike.diagonal()) / (len(known) - 1)  # with another's guess
+    if np.isnan(luck).all():
+        return luck
+    return (guessed == wanted) - luck + np.nanmean(luck)
 
 
 def _week(samples: Samples, seed: int) -> Samples:
