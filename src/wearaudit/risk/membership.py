@@ -38,7 +38,8 @@ class Advantage:
         """Resampling cannot show outsiders who outscore all that were seen, so their share has a limit of its own."""
         resampled = self.rate + float(ndtri(tail)) * self.error
         outsiders_at_most = 1 - lower_limit(1 - self.outsiders, self.trials, tail)
-        return max(min(resampled, self.participants - outsiders_at_most), 0.0)
+        participants_at_least = lower_limit(self.participants, self.targets)
+        return max(min(resampled, participants_at_least - outsiders_at_most), 0.0)
 
     def high(self) -> float:
         """Nor can it show participants unlike those seen, so this is at least Clopper and Pearson's limit."""

@@ -27,7 +27,7 @@ class Calendars:
         self.traits = np.column_stack([self.starts, series.counts]).astype(float)
         # Days are counted over the weekdays that the study uses, so that a study of school days has no Sundays.
         used = holders(weekday(series.day).astype(float), series.record, 7) >= dial.fewest
-        self.week = np.busdaycalendar(used if dated and used.any() else np.ones(7, bool))
+        self.week = np.busdaycalendar(used.tolist() if dated and used.any() else [True] * 7)
         later = np.diff(series.record) == 0
         self.gaps = Gaps(
             np.maximum(np.diff(self._numbered(series.day))[later], 1), series.record[1:][later], dial
