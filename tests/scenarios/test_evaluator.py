@@ -46,6 +46,13 @@ def test_on_an_e4_study(protect_with, tmp_path):
     assert_same_attempts(protect_with(tmp_path / "e4"), audit)
 
 
+def test_on_real_e4_files_with_beat_intervals(public, protect_with):
+    folders = sorted(path.parent for path in (public / "stress-predict").rglob("IBI.csv"))[:5]
+    result = protect_with(folders)
+    made, audited = attempts(result.scenarios), attempts(result.before)
+    assert {key: made.get(key) for key in audited} == pytest.approx(audited, abs=1e-9)
+
+
 def test_a_newly_registered_default_attack_guards_releases(cohort, protect_with, monkeypatch):
     monkeypatch.setitem(ATTACKS, "new", NamedAttack("new", centroid, "days", default=True))
     assert "new" in {a.attack for a in protect_with(cohort(8, 10)).scenarios["other-days"].attempts}

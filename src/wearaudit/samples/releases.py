@@ -143,7 +143,10 @@ def _episodes(recording: Recording, lengths: tuple[int, ...], unchanged: dict[by
 def _fingerprint(signals: dict[str, Signal]) -> bytes:
     digest = hashlib.sha256()
     for name, signal in sorted(signals.items()):
-        values = signal.values.astype(np.float32)
-        digest.update(f"{name} {signal.rate:g}".encode())
-        digest.update((values[~np.isnan(values)] + 0).tobytes())  # adding turns -0.0 into 0.0
+        values = signal.values[~np.isnan(signal.values)].astype(np.float32)
+        if len(values):
+            digest.update(f"{name} {signal.rate:g}".encode())
+        # Files hold whole beats, so intervals that were cut in the middle of one do not come back the same.
+        if name != "ibi" or "ppg" not in signals:
+            digest.update((values + 0).tobytes())  # adding turns -0.0 into 0.0
     return digest.digest()
