@@ -194,6 +194,16 @@ def test_the_report_of_a_release_that_was_sent_off_is_not_replaced(protected, so
         wearaudit.audit(source, out=tmp_path)
 
 
+def test_a_large_study_stops_at_the_first_useful_family(tmp_path, monkeypatch, seeded_draws):
+    monkeypatch.setattr("wearaudit.workflows.protect.search.FEW_PEOPLE", 50)
+    with seeded_draws():
+        result = wearaudit.protect(wearaudit.simulate(200, 10), out=tmp_path / "out", jobs=1)
+    assert (result.released, [trial.family for trial in result.frontier]) == (
+        True,
+        ["unprotected", "redrawing"],
+    )
+
+
 def test_a_dry_run_lists_three_recipes(source):
     result = wearaudit.protect(source / "days.csv", dry_run=True, keep="steps", label="mood")
     assert len({trial.family for trial in result.shortlist}) == 3

@@ -13,8 +13,10 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.protection import Trial
 from wearaudit.data.results import Remark
 from wearaudit.parallel import Progress, run_tasks
+from wearaudit.risk.linking import FEW_PEOPLE
 from wearaudit.scenarios.options import Options
 from wearaudit.workflows.protect.candidates import ONLY_IF_PICKED
+from wearaudit.workflows.protect.offers import is_useful
 from wearaudit.workflows.protect.plan import Plan
 from wearaudit.workflows.protect.trials import Recipe, Workshop
 
@@ -45,9 +47,7 @@ def make_choice(
     search = _Search(workshop, plan, replace(options, seed=options.seed + 1), progress)
     if plan.real or dry_run:
         search.try_all(recipes)
-    passing = (
-        [] if plan.real else [trial for family in _families(recipes) if (trial := search.first_safe(family))]
-    )
+    passing = [] if plan.real else search.safe_of_each_family(recipes, dry_run=dry_run)
     tried = tuple(search.tried[number] for number in sorted(search.tried))
     if not tried:
         raise InputError(
@@ -93,6 +93,17 @@ class _Search:
                 raise result
             else:
                 self.tried[recipes[n].number or 0] = result
+
+    def safe_of_each_family(self, recipes: Sequence[Recipe], *, dry_run: bool) -> list[Trial]:
+        """In a large study each recipe costs an audit or more, so the first family to give a useful one is the last."""
+        is_large = len(self.workshop.original.ids) > FEW_PEOPLE
+        passing = []
+        for family in _families(recipes):
+            if trial := self.first_safe(family):
+                passing.append(trial)
+                if is_large and not dry_run and is_useful(trial):
+                    break
+        return passing
 
     def first_safe(self, family: Sequence[Recipe]) -> Trial | None:
         """The mildest of a family that passes with room to spare. The stronger ones are then not needed."""
