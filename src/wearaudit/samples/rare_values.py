@@ -1,12 +1,15 @@
 """Values in a release that only a few real people hold, or come near."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from wearaudit.data.protection import RareValues
 from wearaudit.data.release import FEWEST_HOLDERS
-from wearaudit.data.study import Study
+from wearaudit.data.study import DAY, Study
+from wearaudit.samples.days import table_tracks
+from wearaudit.samples.panels import panel_study, study_panel
 
 _ROUNDING = 1e-9  # the relative change that writing a number and reading it back may make
 
@@ -14,6 +17,12 @@ _ROUNDING = 1e-9  # the relative change that writing a number and reading it bac
 def rare_values(release: Study, original: Study, *, synthetic: bool) -> tuple[RareValues, ...]:
     """The columns that show a rare category or, in a `synthetic` release, go beyond the fifth most extreme person."""
     real = dict(_frames(original))
+    if any(
+        table.step < DAY for table in original.tables
+    ):  # a day that only a finer table has is a real day too
+        days = table_tracks(original)[0][0]
+        daily = panel_study(replace(study_panel(original, days), finer=()), days.ids)
+        real |= {table.step: table.frame for table in daily.tables}
     found = []
     for step, frame in _frames(release):
         if step not in real:
