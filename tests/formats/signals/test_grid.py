@@ -45,3 +45,14 @@ def test_pieces_with_their_own_rates_join_without_a_seam():
         Signal(np.arange(640.0) + 640 * i, rate, 10.0 * i, "g") for i, rate in enumerate((64.002, 63.999))
     ]
     np.testing.assert_array_equal(grid.join(pieces).values, np.arange(1_280))
+
+
+@pytest.mark.parametrize("drift", [0, 5])
+def test_channels_that_share_their_times_each_take_the_nearest_sample(drift):
+    numbers = np.delete(np.arange(3 * grid.CHUNK), np.s_[grid.CHUNK : grid.CHUNK + 500])
+    time = (numbers + drift * np.sin(2 * np.pi * numbers / numbers[-1])) / 50
+    one, three = grid.follow_together(time, [(time, "s"), (np.column_stack([time] * 3), "s")])
+    ticks = np.arange(len(one.values)) / one.rate
+    assert np.isnan(one.values).sum() == pytest.approx(500, abs=2)
+    assert np.nanmax(np.abs(one.values - ticks)) < 1.1 / 50
+    np.testing.assert_array_equal(three.values, np.column_stack([one.values] * 3))

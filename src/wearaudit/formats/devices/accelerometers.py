@@ -38,14 +38,16 @@ def read(entry: FileEntry, log: Log) -> tuple[dict[str, Signal], dict[str, dict[
             raise InputError(f"{entry} cannot be decoded ({cause[:100]}). Download it again.") from error
     if result["warnings"]:
         log.lose("Damaged parts of {n} accelerometer file(s).", where=[f"{entry}: {result['warnings'][0]}"])
-    signals = {}
+    signals: dict[str, Signal] = {}
     for table in result["timeseries"].values():
+        held = {}
         for key, (name, factor) in _CHANNELS.items():
             if key in table:
                 unit = UNITS.get(name, "°C" if key == "temperature" else "")
-                values = table[key] if factor == 1 else table[key] * np.float32(factor)
-                if signal := grid.follow(table["datetime"] / 1e9, values, unit):
-                    signals[name] = signal
+                held[name] = (table[key] if factor == 1 else table[key] * np.float32(factor), unit)
+        if held:
+            followed = grid.follow_together(table["datetime"] / 1e9, list(held.values()))
+            signals.update(zip(held, followed, strict=False))
     return signals if "acc" in signals else {}, result["metadata"]
 
 

@@ -8,6 +8,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,14 +69,14 @@ def _records(data: bytes) -> tuple[_LogRecords, bool]:
     """The second and payload of the records, by type, and whether any is damaged."""
     found: _LogRecords = defaultdict(list)
     # With this, the XOR of any stretch takes two look-ups. That of a whole record is 0xFF.
-    running = np.bitwise_xor.accumulate(np.frombuffer(b"\0" + data, np.uint8)).data
+    running = np.bitwise_xor.accumulate(np.frombuffer(data, np.uint8)).data
     at, damaged = 0, False
     while (start := data.find(_SEPARATOR, at)) >= 0 and start + _RECORD.size < len(data):
         _, kind, second, size = _RECORD.unpack_from(data, start)
         end = start + _RECORD.size + size + 1
         if start > at and data[at:start].strip(b"\0"):
             damaged = True
-        if end > len(data) or running[end] ^ running[start] != 0xFF:
+        if end > len(data) or running[end - 1] ^ running[start] ^ _SEPARATOR != 0xFF:
             at, damaged = start + 1, True
             continue
         # An activity record of one byte marks a connection by USB.
@@ -95,11 +96,26 @@ def _acceleration(records: _LogRecords, header: dict[str, str], entry: FileEntry
         raise InputError(f"{entry} does not state its Sample Rate and Acceleration Scale. Download it again.")
     kind, size = (_PACKED, -(-9 * rate // 2)) if records[_PACKED] else (_ACTIVITY, 6 * rate)
     whole = [(second, payload) for second, payload in records[kind] if len(payload) == size]
-    data = np.frombuffer(b"".join(payload for _, payload in whole), np.uint8).reshape(-1, size)
-    counts = _unpack(data, rate) if kind == _PACKED else data.view("<i2").reshape(-1, 3)
-    time = (np.array([second for second, _ in whole], float)[:, None] + np.arange(rate) / rate).ravel()
-    signal = grid.follow(time, counts / np.float32(scale), "g")
-    return {"acc": signal} if signal else {}
+    sound = grid.sound_stamps(np.array([second for second, _ in whole], float))
+    whole = list(compress(whole, sound.tolist()))
+    if len(whole) * rate < 2:
+        return {}
+    start = whole[0][0]
+    seconds = whole[-1][0] - start + 1
+    if not grid.fits_in_memory(seconds * rate, len(whole) * rate):
+        return {}
+    values = np.empty((seconds, 3 * rate), np.float32)
+    is_asleep = np.ones(seconds, dtype=bool)
+    at_once = grid.CHUNK // (3 * rate)
+    for first in range(0, len(whole), at_once):
+        stamps, payloads = zip(*whole[first : first + at_once], strict=True)
+        data = np.frombuffer(b"".join(payloads), np.uint8).reshape(-1, size)
+        counts = _unpack(data, rate) if kind == _PACKED else data.view("<i2")
+        rows = np.array(stamps) - start
+        values[rows] = counts / np.float32(scale)
+        is_asleep[rows] = False
+    values[is_asleep] = np.nan
+    return {"acc": Signal(values.reshape(-1, 3), float(rate), float(start), "g")}
 
 
 def _light(records: list[tuple[int, bytes]]) -> Signal | None:
@@ -110,10 +126,10 @@ def _light(records: list[tuple[int, bytes]]) -> Signal | None:
 
 
 def _unpack(data: NDArray[np.uint8], rate: int) -> NDArray[np.int16]:
-    """Seconds x bytes of 12-bit numbers in the order y, x, z, to samples x axes."""
+    """Seconds x bytes of 12-bit numbers in the order y, x, z, to seconds x numbers in the order x, y, z."""
     place = np.arange(3 * rate).reshape(rate, 3)[:, [1, 0, 2]].ravel()
     first = place * 3 // 2
     pairs = (data.take(first, axis=1).astype(np.uint16) << 8) | data.take(first + 1, axis=1)
     # Every other number begins in the middle of a byte.
     pairs <<= (4 * (place % 2)).astype(np.uint16)
-    return (pairs.view(np.int16) >> 4).reshape(-1, 3)
+    return pairs.view(np.int16) >> 4

@@ -22,6 +22,7 @@ from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.signals.stray_text import without_stray_text
 from wearaudit.formats.storage.entries import FileEntry
+from wearaudit.formats.storage.text import decode
 from wearaudit.formats.tables import dates, known
 
 _MARK = re.compile(r"Created By Acti[Gg]raph", re.IGNORECASE)
@@ -37,6 +38,9 @@ _NAMES = {f"axis{i}": f"axis{i}_counts" for i in (1, 2, 3)} | {
     "vectormagnitude": "vector_counts",
     **{names.key(name): f"{name.split()[1].lower()}_duration" for name in _POSTURES},
 }
+_AMOUNTS = {*_NAMES, "steps", "lux"}  # beside the axes of acceleration
+_HEADER_ENDS_WITHIN = 2**13  # characters
+_BEGINNING = 2**16  # bytes that hold the header and enough rows to show their layout
 
 
 @dataclass(frozen=True)
@@ -89,9 +93,10 @@ def _decode(order: str | None, entry: FileEntry, log: Log) -> decoded.Decoded:
     file.cells.leave_others("ActiGraph", [*file.used, *axes.values()], details=("vm", "vectormagnitude"))
     if len(axes) != 3:
         raise InputError(f"{entry} lacks the columns Accelerometer X, Y and Z. Export it again as raw CSV.")
-    values = np.column_stack([file.cells.numbers(axes[axis]).to_numpy() for axis in "xyz"]).astype(np.float32)
+    x, y, z = (file.cells.numbers(axes[axis]).cast(pl.Float32).to_numpy() for axis in "xyz")
+    values = np.column_stack([x, y, z])
     # ActiLife writes zeros where the device recorded nothing.
-    values[~values.any(axis=1)] = np.nan
+    values[(x == 0) & (y == 0) & (z == 0)] = np.nan
     if abs(file.seconds[-1] - file.seconds[0] - (len(values) - 1) / file.rate) < 1:
         signal: Signal | None = Signal(values, file.rate, float(file.seconds[0]), "g")
     else:
@@ -115,11 +120,9 @@ def _epoch(header: str, entry: FileEntry) -> int:
 
 
 def _read(entry: FileEntry, order: str | None, log: Log) -> _ActiLifeFile:
-    text = delimited.text_of(entry)
-    rule = _RULE.search(text, 0, 2**13)
-    if not rule:
-        raise InputError(f"{entry} lacks the line of dashes that ends ActiLife's header. Export it again.")
-    header, body = text[: rule.start()], text[rule.end() :].lstrip("\n")
+    beginning = _beginning(entry)
+    text = beginning or delimited.text_of(entry)
+    header = _header(text, entry)
     epoch = _epoch(header, entry)
     rate = 1 / epoch if epoch else float(_field(header, " at", r"[1-9]\d{0,3}(?= ?Hz)", entry))
     serial = re.search(r'Serial Number[ :",;\t]*(\w*)', header)
@@ -127,19 +130,9 @@ def _read(entry: FileEntry, order: str | None, log: Log) -> _ActiLifeFile:
     fields.in_titles(
         (re.split("[,;\t]", line) for line in header.splitlines() if "Serial" not in line), str(entry), log
     )
-    skip = text.count("\n", 0, len(text) - len(body))
-    lines = body.split("\n", 20)[:20]
-    first = next((i for i, line in enumerate(lines) if _DATA.search(line)), 0)
-    widths = [len(re.findall(r"[^,;|\t]*\w[^,;|\t]*", line)) for line in lines]
-    if _DATA.search(lines[first]) and max(widths[:first], default=0) < min(widths[first], 2):
-        body = _names(lines[first], header, epoch, entry) + "\n" + body.split("\n", first)[-1]
-        skip += first - 1
-    sheets = delimited.read_text(entry.path, body, lambda name: True)
-    if not sheets or sheets[0].frame.is_empty():
-        raise InputError(f"{entry} has no rows below its header. Export it again.")
-    sheet = replace(
-        sheets[0], source=replace(sheets[0].source, first_line=sheets[0].source.first_line + skip)
-    )
+    sheet = _below(header, text, entry)
+    if beginning:
+        sheet = _with_all_rows(sheet, entry) or _below(header, delimited.text_of(entry), entry)
     keys = [names.key(name) for name in sheet.header]
     used: list[str] = [key for key in ("timestamp", "time", "date") if key in keys]
     for i in (i for i, key in enumerate(keys) if channels.axis_of(key)):
@@ -152,11 +145,64 @@ def _read(entry: FileEntry, order: str | None, log: Log) -> _ActiLifeFile:
     else:
         # ActiLife writes every epoch, so a row with no digit was added later and stands for no time.
         keep = _has_digit(sheet.frame)
-        cells = known.KnownColumns(
-            replace(sheet, frame=sheet.frame.filter(keep), rows=np.flatnonzero(keep)), log
-        )
-        seconds = start + np.arange(int(keep.sum())) * (epoch or 1 / rate)
+        if not keep.all():
+            sheet = replace(sheet, frame=sheet.frame.filter(keep), rows=np.flatnonzero(keep))
+        cells = known.KnownColumns(sheet, log)
+        seconds = start + np.arange(sheet.frame.height, dtype=float) * (epoch or 1 / rate)
     return _ActiLifeFile(cells, seconds, used, epoch, rate, serial[1] if serial else "")
+
+
+def _beginning(entry: FileEntry) -> str:
+    """The first lines of a large file that polars can read from disk, and "" for any other."""
+    if entry.members or entry.lower_path.endswith(".gz") or entry.size() <= _BEGINNING:
+        return ""
+    with entry.open() as stream:
+        text = decode(stream.read(_BEGINNING)).replace("\r\n", "\n")
+    # polars ends no line at a carriage return alone, and would count the header's lines otherwise.
+    return "" if "\r" in text else text.rpartition("\n")[0]
+
+
+def _header(text: str, entry: FileEntry) -> str:
+    rule = _RULE.search(text, 0, _HEADER_ENDS_WITHIN)
+    if not rule:
+        raise InputError(f"{entry} lacks the line of dashes that ends ActiLife's header. Export it again.")
+    return text[: rule.start()]
+
+
+def _below(header: str, text: str, entry: FileEntry) -> Sheet:
+    """The table that follows the header and its line of dashes, with its cells as text."""
+    body = text[len(header) :].partition("\n")[2].lstrip("\n")
+    skip = text.count("\n", 0, len(text) - len(body))
+    lines = body[:_BEGINNING].split("\n", 20)[:20]
+    first = next((i for i, line in enumerate(lines) if _DATA.search(line)), 0)
+    widths = [len(re.findall(r"[^,;|\t]*\w[^,;|\t]*", line)) for line in lines]
+    if _DATA.search(lines[first]) and max(widths[:first], default=0) < min(widths[first], 2):
+        row_of_names = _names(lines[first], header, _epoch(header, entry), entry)
+        body = row_of_names + "\n" + body.split("\n", first)[-1]
+        skip += first - 1
+    sheets = delimited.read_text(entry.path, body, lambda name: True)
+    if not sheets or sheets[0].frame.is_empty():
+        raise InputError(f"{entry} has no rows below its header. Export it again.")
+    source = sheets[0].source
+    return replace(sheets[0], source=replace(source, first_line=source.first_line + skip))
+
+
+def _with_all_rows(beginning: Sheet, entry: FileEntry) -> Sheet | None:
+    """The whole table with its amounts as numbers, if they are all plain ones, as ActiLife writes them."""
+    # Only where commas part the cells is a point sure to be the decimal mark.
+    if beginning.separator != ",":
+        return None
+    keys = map(names.key, beginning.header)
+    schema = {
+        str(place): pl.Float64 if key in _AMOUNTS or channels.axis_of(key) else pl.String
+        for place, key in enumerate(keys)
+    }
+    above = beginning.source.first_line - 1
+    try:
+        frame = pl.read_csv(entry.file, has_header=False, skip_lines=above, schema=schema, glob=False)
+    except pl.exceptions.PolarsError:
+        return None
+    return replace(beginning, frame=frame)
 
 
 def _has_digit(frame: pl.DataFrame) -> pl.Series:

@@ -13,14 +13,15 @@ from wearaudit.formats import names
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.signals import channels
-from wearaudit.formats.signals.track import SignalTrack
+from wearaudit.formats.signals import channels, kept
+from wearaudit.formats.signals.track import Loader, SignalTrack
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables.attributes import Traits
 
 # What devices' software adds to the name that the user gave.
 _ADDED = re.compile(r" ?\(\d{4}-\d\d-\d\d\).*|(?<=\d)raw$|\d{1,2}sec(?:datatable)?$", re.IGNORECASE)
+DIGESTED = 100_000  # samples at the start of each channel, by which a copy is known
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def find(
     is_ours: Callable[[FileEntry], bool],
     decode: Decoder,
 ) -> list[FileEntry]:
-    """Decode each file once to check and describe it. Its samples are not kept, but decoded again on use."""
+    """Decode each file once to check and describe it. It is decoded again on use, unless its samples were kept."""
     rest = []
     for entry in entries:
         if is_ours(entry):
@@ -62,9 +63,22 @@ def add(
     found: FoundData,
     place: Path | None = None,
     decoded: Decoded | None = None,
+    beside: Sequence[FileEntry] = (),
 ) -> None:
-    """Add the file's track. A reader that has `decoded` it already gives that."""
+    """Add the file's track. A reader that has `decoded` it already gives that. Its samples may lie `beside` it."""
     decoded = decoded or decode(entry, found.log)
+    signals = _in_order(decoded.signals)
+    sources = [source.file for source in (entry, *beside)]
+    again = partial(_load, decode, entry.light())
+    load = kept.until_loaded(signals, kept.size_of(signals.values()), again, sources)
+    stop = max((signal.start + signal.seconds for signal in signals.values()), default=0.0)
+    add_track(entry, decoded, stop, load, found, place)
+
+
+def add_track(
+    entry: FileEntry, decoded: Decoded, stop: float, load: Loader, found: FoundData, place: Path | None = None
+) -> None:
+    """Add a track that lasts until `stop`. Of each signal, only the first `DIGESTED` samples need be `decoded`."""
     signals = decoded.signals
     if not signals:
         raise InputError(f"{entry} holds no samples. Download it from the device again.")
@@ -73,9 +87,9 @@ def add(
             place=place or place_of(entry, decoded.serial),
             files=(entry.path,),
             start=min(signal.start for signal in signals.values()),
-            stop=max(signal.start + signal.seconds for signal in signals.values()),
+            stop=stop,
             channels=channels.ordered(signals),
-            load=partial(_load, decode, entry.light()),
+            load=load,
             digest=digest(signals),
             dated=decoded.dated,
             tags=decoded.tags,
@@ -86,7 +100,7 @@ def add(
 
 
 def digest(signals: Mapping[str, Signal]) -> int:
-    return sum(zlib.crc32(signal.values[:100_000].tobytes()) for signal in signals.values())
+    return sum(zlib.crc32(signal.values[:DIGESTED].tobytes()) for signal in signals.values())
 
 
 def place_of(entry: FileEntry, serial: str) -> Path:
@@ -118,7 +132,10 @@ def traits(header: Mapping[str, object]) -> Traits:
 
 def _load(decode: Decoder, entry: FileEntry) -> dict[str, Signal]:
     try:
-        signals = decode(entry, Log()).signals
+        return _in_order(decode(entry, Log()).signals)
     except InputError:  # The file has changed since it was first read.
         return {}
+
+
+def _in_order(signals: Mapping[str, Signal]) -> dict[str, Signal]:
     return {name: signals[name] for name in channels.ordered(signals)}

@@ -3,12 +3,12 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from itertools import takewhile
+from itertools import dropwhile, islice
 from pathlib import Path
 from statistics import median_low
 
@@ -53,6 +53,11 @@ class _ChannelFile:
     seconds: float
     unix: bool
 
+    @property
+    def precision(self) -> type[pl.DataType]:
+        """The times of beats need more digits than samples do."""
+        return pl.Float32 if self.rate else pl.Float64
+
 
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     folders = defaultdict(list)
@@ -69,7 +74,7 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
 def _in_folder(folder: Sequence[FileEntry], log: Log) -> tuple[list[SignalTrack], list[FileEntry]]:
     """The recordings among the files of one folder, and the files that belong to none."""
     named = {e: channels.named_by(e.path.name) for e in folder if e.path.suffix.lower() == ".csv"}
-    heads = {entry: _lines(entry.head()) for entry, kind in named.items() if kind in (*_WIDTHS, "tags")}
+    heads = {entry: _lines(entry) for entry, kind in named.items() if kind in (*_WIDTHS, "tags")}
     if not any(_is_e4(str(named[entry]), lines) for entry, lines in heads.items()):
         return [], list(folder)
     # Beside E4 files, one of the same name is damaged rather than foreign, unless it names its columns.
@@ -78,7 +83,7 @@ def _in_folder(folder: Sequence[FileEntry], log: Log) -> tuple[list[SignalTrack]
     tags: dict[Path, list[float]] = defaultdict(list)
     for entry, lines in ours.items():
         place, channel = channels.place_of(entry.path), str(named[entry])
-        titles = lines[: next(iter(_header_rows(lines)), 0)]
+        titles = lines[: next(iter(_header_rows(lines, 1)), 0)]
         fields.in_titles((line.split(_separator(line)) for line in titles), str(entry), log)
         if channel == "tags":
             tags[place] += _tags(entry, log)
@@ -100,9 +105,10 @@ def _in_folder(folder: Sequence[FileEntry], log: Log) -> tuple[list[SignalTrack]
     return tracks, [entry for entry in folder if entry not in ours]
 
 
-def _lines(head: bytes) -> list[str]:
-    lines = decode(head).splitlines()
-    return lines[:-1] if len(head) == HEAD and len(lines) > 1 else lines
+def _lines(entry: FileEntry) -> list[str]:
+    """The whole lines of a file's opening."""
+    lines = entry.opening.splitlines()
+    return lines[:-1] if entry.size() >= HEAD and len(lines) > 1 else lines
 
 
 def _separator(line: str) -> str:
@@ -115,8 +121,8 @@ def _cells(line: str, separator: str, width: int = 0) -> list[str]:
     return [text.replace(",", ".") for cell in cells if (text := cell.strip(' "\t'))]
 
 
-def _filled(lines: list[str]) -> list[int]:
-    return [i for i, line in enumerate(lines) if line.strip(' ,;|\t"')]
+def _filled(lines: list[str]) -> Iterator[int]:
+    return (i for i, line in enumerate(lines) if line.strip(' ,;|\t"'))
 
 
 def _instant(cell: str) -> float | None:
@@ -132,18 +138,19 @@ def _instant(cell: str) -> float | None:
     return None if instant is None else instant / dates.SECOND
 
 
-def _header_rows(lines: list[str]) -> list[int]:
-    """The filled lines from the start time on, below any titles."""
-    filled = _filled(lines)
-    titles = takewhile(
-        lambda i: lines[i].lstrip(' "')[:1].isalpha() or lines[i].startswith(("#", "`")), filled
-    )
-    return filled[len(list(titles)) :] or filled
+def _header_rows(lines: list[str], most: int) -> list[int]:
+    """The first `most` filled lines from the start time on, below any titles."""
+    below_titles = dropwhile(lambda i: _is_title(lines[i]), _filled(lines))
+    return list(islice(below_titles, most)) or list(islice(_filled(lines), most))
+
+
+def _is_title(line: str) -> bool:
+    return line.lstrip(' "')[:1].isalpha() or line.startswith(("#", "`"))
 
 
 def _is_e4(channel: str, lines: list[str]) -> bool:
     """Whether there is a start with no time below it, or else what is left of a header without its start."""
-    rows = [_cells(lines[i], _separator(lines[i])) for i in _header_rows(lines)[:2]]
+    rows = [_cells(lines[i], _separator(lines[i])) for i in _header_rows(lines, 2)]
     if channel == "tags" or not rows or not all(rows) or _names_columns(lines):
         return False
     if any(set(map(_number, row)) == {_RATES.get(channel)} for row in rows) or lines[0].endswith(", IBI"):
@@ -152,7 +159,7 @@ def _is_e4(channel: str, lines: list[str]) -> bool:
 
 
 def _is_only_a_header(lines: list[str]) -> bool:
-    filled = _filled(lines)
+    filled = list(_filled(lines))
     return len(filled) <= 1 and all("IBI" in lines[i] for i in filled)
 
 
@@ -163,12 +170,12 @@ def _names_columns(lines: list[str]) -> bool:
 
 def _header(entry: FileEntry, channel: str, lines: list[str]) -> _ChannelFile | str:
     """The file's header, or what is wrong with it."""
-    filled, width = _header_rows(lines), _WIDTHS[channel]
+    filled, width = _header_rows(lines, _GLANCE), _WIDTHS[channel]
     rows = 1 if channel == "ibi" else 2  # of the header: beats have no rate
     if not filled:
         return "with no samples"
     separator = _separator(lines[filled[0]])
-    first, *rest = (_cells(lines[i], separator, width) for i in filled[:_GLANCE])
+    first, *rest = (_cells(lines[i], separator, width) for i in filled)
     start = _instant(first[0]) if first else None
     if start is None:
         return "whose first row is not the start time in Unix seconds or as year-month-day"
@@ -183,7 +190,8 @@ def _header(entry: FileEntry, channel: str, lines: list[str]) -> _ChannelFile | 
     body = rest[rows - 1 :]
     if 2 * sum(len(row) == width and _is_sample(row[0]) for row in body) < len(body):
         return "whose rows are not the numbers expected"
-    samples = (len(filled) - rows) * max(entry.size() / HEAD, 1)
+    below = lines[filled[rows] :]
+    samples = (len(below) - below.count("")) * max(entry.size() / HEAD, 1)
     unix = _UNIX.fullmatch(first[0]) is not None
     return _ChannelFile(entry, channel, start, rate, filled[rows], separator, samples / (rate or 1), unix)
 
@@ -238,7 +246,7 @@ def _has_wrong_start(file: _ChannelFile, usual: float) -> bool:
     """Whether a file's start cannot be right. Beats may count from any origin, so the first beat decides."""
     if file.rate or abs(file.start - usual) <= MINUTE:
         return abs(file.start - usual) > DAY
-    row = _cells(_lines(file.entry.head())[file.skip], file.separator)
+    row = _cells(_lines(file.entry)[file.skip], file.separator)
     offset = _number(row[0]) if row else 0.0
     return not -MINUTE <= file.start + offset - usual <= DAY and abs(offset) <= DAY
 
@@ -266,8 +274,7 @@ def _values(file: _ChannelFile) -> Floats | None:
         return None
     strict = _parse_strictly(data, file)
     frame = _parse_loosely(data, file) if strict is None else strict
-    with np.errstate(over="ignore"):
-        values: Floats = frame.to_numpy(order="c").astype(np.float32 if file.rate else np.float64)
+    values = np.column_stack([column.to_numpy() for column in frame])
     unreadable = ~np.isfinite(values)
     if not unreadable.any():
         return values if len(values) else None
@@ -281,7 +288,7 @@ def _values(file: _ChannelFile) -> Floats | None:
 
 def _parse_strictly(data: bytes, file: _ChannelFile) -> pl.DataFrame | None:
     """The rows, if each is plain numbers, as the device writes them."""
-    schema = {str(column): pl.Float64 for column in range(_WIDTHS[file.channel])}
+    schema = {str(column): file.precision for column in range(_WIDTHS[file.channel])}
     try:
         frame = pl.read_csv(
             data, has_header=False, separator=file.separator, skip_lines=file.skip, schema=schema
@@ -302,4 +309,4 @@ def _parse_loosely(data: bytes, file: _ChannelFile) -> pl.DataFrame:
     up_to_last_filled = np.cumsum(~empty[::-1])[::-1] > 0
     keep = ~empty if is_double_spaced else up_to_last_filled
     cells = lines.filter(keep).str.splitn(file.separator, width).struct.unnest()
-    return cells.select(pl.all().str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False))
+    return cells.select(pl.all().str.strip_chars().str.replace(",", ".").cast(file.precision, strict=False))

@@ -1,62 +1,51 @@
-"""EDF, EDF+ and BDF, through edfio."""
+"""EDF, EDF+ and BDF, through edfio. The header says how long a file is, so listing it decodes few samples."""
 
 import re
 import warnings
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from wearaudit.data.arrays import Floats
 from wearaudit.data.errors import InputError
-from wearaudit.data.recording import UNITS, Signal
-from wearaudit.formats import names
-from wearaudit.formats.devices import decoded
+from wearaudit.data.recording import Signal
+from wearaudit.formats.devices import decoded, traces
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
-from wearaudit.formats.signals import channels, signal_columns
+from wearaudit.formats.signals import channels
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 
+_EDF, _BDF = b"0 ", b"\xffBIOSEMI"  # how the files begin
 _PLUS = re.compile(r"(\S+) ([MFX]) (X|\d\d-[A-Za-z]{3}-\d{4}) (\S+)(.*)")
 _SERIAL = re.compile(r"(?:SER|SN|serial)[=:]([A-Za-z0-9-]+)", re.IGNORECASE)
 
 
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
-    return decoded.find(
-        entries, found, "EDF", lambda entry: entry.path.suffix.lower() in (".edf", ".bdf"), _decode
-    )
+    rest = []
+    for entry in entries:
+        if entry.path.suffix.lower() in (".edf", ".bdf"):
+            with found.attempt("EDF", entry):
+                _add(entry, found)
+        else:
+            rest.append(entry)
+    return rest
 
 
-def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
-    edfio, data, where = library("edfio", entry), entry.read(), str(entry)
-    if not data.startswith((b"0 ", b"\xffBIOSEMI")):
-        raise InputError(f"{entry} {'is not an EDF file' if data else 'is empty'}. Export it again.")
-    with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"):
-        warnings.simplefilter("always")
-        try:
-            read = edfio.read_edf if data.startswith(b"0") else edfio.read_bdf
-            edf = read(data, header_encoding="latin-1")
-            found = [
-                (s.label, s.physical_dimension, s.sampling_frequency, s.data.astype(np.float32))
-                for s in edf.signals
-            ]
-            start, dated = _start(edf, edfio)
-            annotations, continuous = edf.annotations, edf.is_continuous
-        # edfio checks little, so a damaged header surfaces as almost any error.
-        except Exception as error:
-            raise InputError(
-                f"{entry} has a damaged header ({str(error)[:100]}). Export it again."
-            ) from error
+def _add(entry: FileEntry, found: FoundData) -> None:
+    where, log = str(entry), found.log
+    with _decoding(entry) as caught:
+        edf, in_file = _open(entry)
+        start, dated = _start(edf, entry)
+        annotations, continuous = edf.annotations, edf.is_continuous
     serial, sex = _identify(edf.local_patient_identification, edf.local_recording_identification, where, log)
     if not continuous:
         raise InputError(f"{entry} is EDF+D with gaps, which is not read. Convert it to continuous files.")
-    if caught:
-        log.lose(
-            "Parts of {n} EDF file(s), which are cut or damaged.", where=[f"{entry}: {caught[0].message}"]
-        )
     texts = {note.text for note in annotations}
     log.finds.add(
         "free text", finds.HEADER + "annotations", [t for t in texts if len(t.split()) > 3], [where]
@@ -64,10 +53,77 @@ def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
     for text in texts:
         fields.in_field("annotations", text, where, log)
     tags = tuple(start + note.onset for note in annotations)
-    return decoded.Decoded(to_signals(found, start, where, log), serial, {"sex": sex}, tags, dated)
+    with _decoding(entry) as caught_in_samples:
+        listed = traces.to_channels(in_file, where, log)
+        beginnings = traces.to_signals(in_file, listed, start, decoded.DIGESTED)
+    if faults := caught + caught_in_samples:
+        log.lose(
+            "Parts of {n} EDF file(s), which are cut or damaged.", where=[f"{entry}: {faults[0].message}"]
+        )
+    used = [in_file[channel.places[0]] for channel in listed]
+    stop = start + max((trace.length / trace.rate for trace in used), default=0.0)
+    described = decoded.Decoded(beginnings, serial, {"sex": sex}, tags, dated)
+    decoded.add_track(entry, described, stop, partial(_load, entry.light()), found)
 
 
-def _start(edf: Any, edfio: Any) -> tuple[float, bool]:
+def _load(entry: FileEntry) -> dict[str, Signal]:
+    try:
+        with _decoding(entry):
+            edf, in_file = _open(entry)
+            start, _ = _start(edf, entry)
+            signals = traces.to_signals(in_file, traces.to_channels(in_file, str(entry), Log()), start)
+    except InputError:  # The file has changed since it was first read.
+        return {}
+    return {name: signals[name] for name in channels.ordered(signals)}
+
+
+@contextmanager
+def _decoding(entry: FileEntry) -> Iterator[list[warnings.WarningMessage]]:
+    """Gathers edfio's warnings, and turns its errors into ours."""
+    with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"):
+        warnings.simplefilter("always")
+        try:
+            yield caught
+        except (InputError, MemoryError):
+            raise
+        # edfio checks little, so a damaged header surfaces as almost any error.
+        except Exception as error:
+            raise InputError(
+                f"{entry} has a damaged header ({str(error)[:100]}). Export it again."
+            ) from error
+
+
+def _open(entry: FileEntry) -> tuple[Any, list[traces.Trace]]:
+    edfio = library("edfio", entry)
+    with entry.open() as stream:
+        head = stream.read(len(_BDF))
+    if not head.startswith((_EDF, _BDF)):
+        raise InputError(f"{entry} {'is not an EDF file' if head else 'is empty'}. Export it again.")
+    read = edfio.read_edf if head.startswith(_EDF) else edfio.read_bdf
+    # Given a path, edfio reads only the samples that are asked for.
+    edf = read(entry.read() if entry.members else entry.file.absolute(), header_encoding="latin-1")
+    in_file = [
+        traces.Trace(
+            signal.label,
+            signal.physical_dimension,
+            signal.sampling_frequency,
+            signal.samples_per_data_record * edf.num_data_records,
+            partial(_between, signal),
+        )
+        for signal in edf.signals
+    ]
+    return edf, in_file
+
+
+def _between(signal: Any, first: int, stop: int) -> Floats:
+    values: Floats = signal.get_data_slice(
+        first / signal.sampling_frequency, stop / signal.sampling_frequency
+    )
+    return values
+
+
+def _start(edf: Any, entry: FileEntry) -> tuple[float, bool]:
+    edfio = library("edfio", entry)
     try:
         day, dated = edf.startdate, True
     except edfio.AnonymizedDateError:
@@ -90,37 +146,3 @@ def _identify(patient: str, recording: str, where: str, log: Log) -> tuple[str, 
     fields.in_field("recording", admission, where, log, "subject field")
     fields.in_field("recording", recording, where, log)
     return serial[1] if serial else "", fields.clean(sex)
-
-
-def to_signals(
-    found: list[tuple[str, str, float, np.ndarray]], start: float, where: str, log: Log
-) -> dict[str, Signal]:
-    """Channels from signals that each have a label, a unit, a rate and values."""
-    found = [one for one in found if len(one[3]) > 1 and 0 < one[2] < np.inf]
-    labels = fields.without_identifiers([label or "unnamed" for label, *_ in found], where, log)
-    axes: dict[tuple[str, float], dict[str, int]] = defaultdict(dict)
-    for i, label in enumerate(labels):
-        if axis := channels.axis_of(label):
-            axes[axis[0] or "acc", found[i][2]].setdefault(axis[1], i)
-    groups = {
-        name: [places_of_axes[axis] for axis in "xyz"]
-        for (name, _), places_of_axes in axes.items()
-        if len(places_of_axes) == 3
-    }
-    for i, label in enumerate(labels):
-        if not any(i in group for group in groups.values()):
-            name = channels.canonical(label)
-            if name is None or name in groups or name in channels.AXES:
-                name = f"{label}_" if label in UNITS else label
-            if name in groups:
-                name = f"{name}_{i + 1}"
-            groups[name] = [i]
-    signals = {}
-    for name, places in groups.items():
-        _, unit, rate, _ = found[places[0]]
-        values = np.column_stack([found[i][3] for i in places])
-        stated = names.key(unit.replace("²", "2")) if name in UNITS else unit
-        channel = signal_columns.with_unit(signal_columns.Channel(name, (), stated), values, where, log)
-        values = (values - np.float32(channel.offset)) * np.float32(channel.scale)
-        signals[name] = Signal(values if len(places) > 1 else values[:, 0], rate, start, channel.unit)
-    return signals

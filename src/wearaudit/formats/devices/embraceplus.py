@@ -27,6 +27,7 @@ from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.tables import known
 
 Enrolled = tuple[str, ...]
+_Part = tuple[SignalTrack, embraceplus_avro.SessionLoader]
 _ID = "participantfullid"
 _BOOKKEEPING = ("timestampunix", "timestampiso", _ID, "missingvaluereason")
 _SETTING = re.compile("version|model|firmware|algo|sensor|mode|^os|^app|platform")
@@ -39,9 +40,9 @@ _NAMES = {
 
 @dataclass
 class _Participant:
-    """Each of `parts` is one session's track, with its file and its place there."""
+    """Each of `parts` is one session's track, with what loads it."""
 
-    parts: list[tuple[SignalTrack, FileEntry, int]] = field(default_factory=list)
+    parts: list[_Part] = field(default_factory=list)
     minutes: list[tuple[known.KnownColumns, np.ndarray]] = field(default_factory=list)
     offsets: list[tuple[int, Zone]] = field(default_factory=list)
     zones: list[tuple[int, Zone]] = field(default_factory=list)
@@ -87,7 +88,7 @@ def _read_avro(entry: FileEntry, wearers: dict[Enrolled, _Participant], found: F
             tags=session.tags,
         )
         wearer = wearers[session.enrolled]
-        wearer.parts.append((track, entry.light(), number))
+        wearer.parts.append((track, embraceplus_avro.loader(entry, number, session)))
         wearer.offsets.append((int(track.start), session.offset))
 
 
@@ -145,14 +146,14 @@ def _add(wearer: _Participant, person: str, found: FoundData) -> None:
             else:
                 found.log.harmless("{n} EmbracePlus file(s) of a day without wear.", Path(str(source)))
     for run in _runs(wearer.parts, local):
-        tracks = [track for track, _, _ in run]
+        tracks = [track for track, _ in run]
         found.tracks.append(
             replace(
                 tracks[0],
                 files=tuple(dict.fromkeys(track.files[0] for track in tracks)),
                 stop=max(track.stop for track in tracks),
                 channels=channels.ordered({name for track in tracks for name in track.channels}),
-                load=partial(embraceplus_avro.load, tuple((entry, number) for _, entry, number in run)),
+                load=partial(embraceplus_avro.load, tuple(load for _, load in run)),
                 tags=tuple(sorted({tag for track in tracks for tag in track.tags})),
                 utc_offset=local.offset(tracks[0].start),
                 person=person,
@@ -160,11 +161,9 @@ def _add(wearer: _Participant, person: str, found: FoundData) -> None:
         )
 
 
-def _runs(
-    parts: list[tuple[SignalTrack, FileEntry, int]], local: clock.Clock
-) -> list[list[tuple[SignalTrack, FileEntry, int]]]:
+def _runs(parts: list[_Part], local: clock.Clock) -> list[list[_Part]]:
     """Files that follow on from one another within a day, so that a recording fits in memory."""
-    runs: list[list[tuple[SignalTrack, FileEntry, int]]] = []
+    runs: list[list[_Part]] = []
     day, stop = None, -np.inf
     for part in sorted(parts, key=lambda part: (part[0].start, part[0].files)):
         track, before = part[0], day

@@ -2,15 +2,16 @@
 
 import io
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
-from wearaudit.formats.signals import channels, grid
+from wearaudit.formats.signals import channels, grid, kept
 from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
@@ -43,6 +44,9 @@ class Session:
     peaks: np.ndarray
     tags: tuple[float, ...]
     unread: tuple[str, ...]
+
+
+SessionLoader = Callable[[], Session]
 
 
 def read(entry: FileEntry) -> list[Session]:
@@ -83,10 +87,20 @@ def _check_expansion(fastavro: Any, name: str, data: bytes) -> None:
         stream.seek(16, io.SEEK_CUR)
 
 
-def load(parts: Iterable[tuple[FileEntry, int]]) -> dict[str, Signal]:
-    """The signals of these sessions, each a file and a place in it, joined by their times."""
+def loader(entry: FileEntry, number: int, session: Session) -> SessionLoader:
+    """What gives again the `session` that has this place in the file."""
+    size = kept.size_of(session.signals.values())
+    return kept.until_loaded(session, size, partial(_read_one, entry.light(), number), [entry.file])
+
+
+def _read_one(entry: FileEntry, number: int) -> Session:
+    return read(entry)[number]
+
+
+def load(parts: Iterable[SessionLoader]) -> dict[str, Signal]:
+    """The signals of these sessions, joined by their times."""
     try:
-        sessions = [read(entry)[number] for entry, number in parts]
+        sessions = [load_session() for load_session in parts]
     except (InputError, IndexError):  # A file has changed since it was first read.
         return {}
     signals = {}

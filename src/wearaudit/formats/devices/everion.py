@@ -35,6 +35,10 @@ _INTERVAL, _LIGHTS, _AXES = 14, (80, 81, 82, 83), (84, 85, 86)
 _LIGHT_CURRENTS = (88, 89, 90, 91, 92)  # how the device drives its lights
 _SENSOR_RATE = 51.2
 _KIND = re.compile(r"CsvData_[a-z_]+?(?=_EV-|$)", re.IGNORECASE)
+_WHOLE_NUMBERS = ("count", "streamtype", "tag", "time")
+
+# By stream and then by tag, the rows of time, count and value.
+_Streams = dict[float, dict[float, pl.DataFrame]]
 
 
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
@@ -45,13 +49,13 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
             continue
         place = files.absolute(entry.path).parent / _KIND.sub("", files.stem(entry.path.name)).strip("_")
         with found.attempt("Everion", entry):
-            rows = _rows(entry, found.log)
-            kinds = set(rows["stream"].unique())
+            streams = _streams(entry, found.log)
+            kinds = set(streams)
             if kinds & {_SIGNALS, _FEATURES, _SENSORS}:
-                decoded.add(entry, _decode, found, place, _to_signals(rows, found.log))
+                decoded.add(entry, _decode, found, place, _to_signals(streams, found.log))
             if _AGGREGATES in kinds:
-                _add_minutes(rows.filter(stream=_AGGREGATES), SheetSource(entry.path, place=place), found)
-            found.log.unread("Everion", _unread_tags(rows), str(entry))
+                _add_minutes(streams[_AGGREGATES], SheetSource(entry.path, place=place), found)
+            found.log.unread("Everion", _unread_tags(streams), str(entry))
             if kinds == {_EVENTS}:
                 found.log.harmless("{n} Everion log(s) of the device's own state.", entry.path)
             if kinds - {_SIGNALS, _FEATURES, _SENSORS, _AGGREGATES, _EVENTS}:
@@ -60,9 +64,30 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
     return rest
 
 
+def _streams(entry: FileEntry, log: Log) -> _Streams:
+    streams: _Streams = {}
+    parts = _rows(entry, log).partition_by("stream", "tag", as_dict=True, include_key=False)
+    for (stream, tag), rows in sorted(parts.items()):
+        streams.setdefault(stream, {})[tag] = _once_each(rows)
+    return streams
+
+
+def _once_each(rows: pl.DataFrame) -> pl.DataFrame:
+    """One tag's samples in order of time, without those that a download repeats."""
+    time = rows["time"].to_numpy()
+    if np.all(time[1:] > time[:-1]):
+        return rows
+    sample = pl.col("time", "count")
+    is_last = pl.any_horizontal(sample.ne_missing(sample.shift(-1)))
+    return rows.sort("time", "count", "value").filter(is_last)
+
+
 def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
-    """Each sample once, in order of time. A value's second number, its quality, is dropped."""
-    sheet = general.read_table(entry)
+    """The complete rows. A value's second number, its quality, is dropped."""
+    sheets = general.read_sheets(entry, lambda name: names.key(name) not in _WHOLE_NUMBERS)
+    if not sheets:
+        raise InputError(f"{entry} has no rows below a header. Export it again.")
+    sheet = sheets[0]
     for i, name in enumerate(sheet.header):
         if names.key(name) == "values":
             first = sheet.frame.to_series(i).cast(pl.String).str.split_exact(";", 0).struct[0].alias(str(i))
@@ -79,25 +104,21 @@ def _rows(entry: FileEntry, log: Log) -> pl.DataFrame:
     log.lose("{n} incomplete row(s) in Everion files.", n=count - frame.height, where=[str(entry)])
     if frame.is_empty():
         raise InputError(f"{entry} has no complete row. Export it again.")
-    sample = ("time", "count", "stream", "tag")
-    is_last = pl.any_horizontal(pl.col(sample).ne_missing(pl.col(sample).shift(-1)))
-    return frame.sort(*sample, "value").filter(is_last)
+    return frame
 
 
-def _unread_tags(rows: pl.DataFrame) -> list[str]:
+def _unread_tags(streams: _Streams) -> list[str]:
     """The streams of signals and aggregates are read whole, but those of features and sensors by known tags."""
     known_tags = {_FEATURES: [_INTERVAL], _SENSORS: [*_LIGHTS, *_AXES, *_LIGHT_CURRENTS]}
-    present = rows.select("stream", "tag").unique().rows()
     return [
-        f"tag {tag:g}" for stream, tag in present if stream in known_tags and tag not in known_tags[stream]
+        f"tag {tag:g}"
+        for stream, tags in known_tags.items()
+        for tag in streams.get(stream, {})
+        if tag not in tags
     ]
 
 
-def _by_tag(rows: pl.DataFrame) -> dict[float, pl.DataFrame]:
-    return {tag: group for (tag,), group in sorted(rows.partition_by("tag", as_dict=True).items())}
-
-
-def _add_minutes(rows: pl.DataFrame, source: SheetSource, found: FoundData) -> None:
+def _add_minutes(by_tag: dict[float, pl.DataFrame], source: SheetSource, found: FoundData) -> None:
     wearer = clock.choose(None, found.hints.zone, "Everion", str(source), found.log)
     measured = {
         _TAGS.get(int(tag), f"tag_{tag:g}"): known.by_period(
@@ -106,28 +127,28 @@ def _add_minutes(rows: pl.DataFrame, source: SheetSource, found: FoundData) -> N
             MINUTE,
             total=False,
         )
-        for tag, tagged in _by_tag(rows).items()
+        for tag, tagged in by_tag.items()
     }
     found.sheets += known.tabulate(source, measured, MINUTE)
 
 
 def _decode(entry: FileEntry, log: Log) -> decoded.Decoded:
-    return _to_signals(_rows(entry, log), log)
+    return _to_signals(_streams(entry, log), log)
 
 
-def _to_signals(rows: pl.DataFrame, log: Log) -> decoded.Decoded:
+def _to_signals(streams: _Streams, log: Log) -> decoded.Decoded:
     signals: dict[str, Signal | None] = {}
-    for tag, tagged in _by_tag(rows.filter(stream=_SIGNALS)).items():
+    for tag, tagged in streams.get(_SIGNALS, {}).items():
         name = _TAGS.get(int(tag), f"tag_{tag:g}")
         name = _CHANNELS.get(name, name)
         signals[name] = grid.follow(
             grid.spread(tagged["time"].to_numpy()), tagged["value"].to_numpy(), UNITS.get(name, "")
         )
-    beats = rows.filter(stream=_FEATURES, tag=_INTERVAL)
-    if beats.height:
+    beats = streams.get(_FEATURES, {}).get(_INTERVAL)
+    if beats is not None:
         intervals = beats["value"].to_numpy() / 1_000
         signals["ibi"] = grid.hold_intervals(_beat_times(beats["time"].to_numpy(), intervals), intervals, [])
-    sensors = _by_tag(rows.filter(stream=_SENSORS))
+    sensors = streams.get(_SENSORS, {})
     for number, tag in enumerate(_LIGHTS, 1):
         if tag in sensors:
             signals[f"light_{number}"] = _sensor(sensors[tag], ["value"], "")

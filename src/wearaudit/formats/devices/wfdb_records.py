@@ -15,9 +15,10 @@ from datetime import UTC, date, datetime, time
 from functools import partial
 from pathlib import Path
 
+from wearaudit.data.arrays import Floats
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
-from wearaudit.formats.devices import decoded, edf
+from wearaudit.formats.devices import decoded, traces
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
@@ -61,7 +62,7 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
             parts = [*record.files.values(), *record.annotations]
             read.update(parts)
             with found.attempt("WFDB", *parts):
-                decoded.add(header, partial(_decode, record), found)
+                decoded.add(header, partial(_decode, record), found, beside=parts)
     for entry in entries:
         if entry.path.name in _LISTS:
             found.log.harmless("{n} list(s) of WFDB records.", entry.path)
@@ -140,13 +141,23 @@ def _decode(record: _Record, header: FileEntry, log: Log) -> decoded.Decoded:
     about, samples = content.metadata, content.signals
     start = datetime.combine(about.base_date or date(1970, 1, 1), about.base_time or time(), UTC)
     found = [
-        ((signal.name or "").rstrip(", "), signal.units or "", float(about.fs * each), values)
+        traces.Trace(
+            (signal.name or "").rstrip(", "),
+            signal.units or "",
+            float(about.fs * each),
+            len(values),
+            partial(_between, values),
+        )
         for signal, each, values in zip(about.signals, samples.samples_per_frame, samples.values, strict=True)
     ]
-    signals = edf.to_signals(found, start.timestamp(), where, log)
+    signals = traces.to_signals(found, traces.to_channels(found, where, log), start.timestamp())
     return decoded.Decoded(
         signals, traits=_comments(about.comments or (), where, log), dated=bool(about.base_date)
     )
+
+
+def _between(values: Floats, first: int, stop: int) -> Floats:
+    return values[first:stop]
 
 
 def _comments(comments: Sequence[str], where: str, log: Log) -> Traits:

@@ -1,10 +1,12 @@
 """Readings with times of their own, brought onto an even grid."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Bools, Floats
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.data.study import DAY, MINUTE
 
@@ -25,25 +27,34 @@ _FURTHEST_STAMP = 360 * DAY  # from the middle one; no battery lasts so long
 _MOST_SAMPLES = 2**29
 # Stamps this many samples apart show the drift, but hardly the jitter.
 _ANCHOR = 4_096
-_CHUNK = 2**16  # samples, few enough to stay in the processor's cache
+CHUNK = 2**16  # samples, few enough to stay in the processor's cache
 
 
 def spread(time: Floats) -> Floats:
     """Sorted times, with the rows that share a coarse stamp spaced evenly until the next."""
-    stamps, first, counts = np.unique(time, return_index=True, return_counts=True)
-    if len(stamps) < 2:
+    if len(time) < 2 or time[0] == time[-1]:
         return time
-    tick, full = np.median(np.diff(stamps)), np.median(counts)
-    rank = np.arange(len(time)) - np.repeat(first, counts)
-    slots = counts.astype(float)
-    # The first and last stamps are only partly filled: from their middle on, and up to it.
-    slots[[0, -1]] = np.maximum(counts[[0, -1]], full)
-    rank[: counts[0]] += int(slots[0] - counts[0])
-    room = np.minimum(np.append(np.diff(stamps), tick), tick)
-    spaced = time + rank * np.repeat(room / slots, counts)
+    steps = np.diff(time)
+    if steps.all():
+        tick, spaced = float(np.median(steps)), time
+    else:
+        tick = float(np.median(steps[steps > 0]))
+        spaced = _shared_out(time, np.append(0, np.flatnonzero(steps) + 1), tick)
     # Where rounding alone explains the stamps, the samples were even all along.
     even = np.linspace(spaced[0], spaced[-1], len(time))
     return even if np.abs(even - spaced).max() <= min(2 * tick, 4 * (even[1] - even[0])) else spaced
+
+
+def _shared_out(time: Floats, first: NDArray[np.intp], tick: float) -> Floats:
+    """Times within a tick of each stamp. `first` are the rows at which the stamp changes."""
+    counts = np.diff(first, append=len(time))
+    rank = np.arange(len(time)) - np.repeat(first, counts)
+    slots = counts.astype(float)
+    # The first and last stamps are only partly filled: from their middle on, and up to it.
+    slots[[0, -1]] = np.maximum(counts[[0, -1]], np.median(counts))
+    rank[: counts[0]] += int(slots[0] - counts[0])
+    room = np.minimum(np.append(np.diff(time[first]), tick), tick)
+    return time + rank * np.repeat(room / slots, counts)
 
 
 def measure_rate(time: Floats) -> float:
@@ -77,8 +88,9 @@ def _rounded_rate(rate: float, seconds: float, decimals: int) -> float:
 
 def resample(time: Floats, values: Floats, unit: str) -> Signal | None:
     """Samples x axes at increasing times to a signal, NaN in its gaps. None if there is too little."""
-    present = ~np.isnan(values).all(axis=1)
-    time, values = time[present], values[present]
+    if (missing := np.isnan(values)).any():
+        present = ~missing.all(axis=1)
+        time, values = time[present], values.compress(present, axis=0)
     if len(time) < 2:
         return None
     start, time = float(time[0]), time - time[0]
@@ -88,10 +100,14 @@ def resample(time: Floats, values: Floats, unit: str) -> Signal | None:
     if length > _SPARSEST * len(time):
         return None
     nearest = np.rint(place)
-    even = np.full((length, values.shape[1]), np.nan, dtype=np.float32)
-    if np.abs(place - nearest).max() < 0.1 and np.all(np.diff(nearest) > 0):
+    is_on_grid = np.abs(place - nearest).max() < 0.1 and np.all(nearest[1:] > nearest[:-1])
+    if is_on_grid and length == len(values):
+        even = values.astype(np.float32)
+    elif is_on_grid:
+        even = np.full((length, values.shape[1]), np.nan, dtype=np.float32)
         even[nearest.astype(np.intp)] = values
     else:
+        even = np.full((length, values.shape[1]), np.nan, dtype=np.float32)
         ticks, steps = np.arange(length), np.diff(place)
         before = np.clip(np.searchsorted(place, ticks, side="right") - 1, 0, len(steps) - 1)
         near = np.minimum(ticks - place[before], place[before + 1] - ticks) < 0.5
@@ -108,39 +124,84 @@ def follow(time: Floats, values: Floats, unit: str) -> Signal | None:
     Devices stamp blocks of samples by a clock that drifts against the sampling. No value is interpolated: one is
     repeated or skipped where the drift adds up to a sample.
     """
+    return next(iter(follow_together(time, [(values, unit)])), None)
+
+
+def follow_together(time: Floats, channels: Sequence[tuple[Floats, str]]) -> list[Signal]:
+    """What `follow` gives for each of several values and units that share their times, or else nothing."""
+    sound = sound_stamps(time)
+    if not sound.all():
+        time, channels = time[sound], [(values[sound], unit) for values, unit in channels]
     if len(time) < 2:
-        return None
-    steps = np.diff(time)
-    if not (steps.min() > 0 and time[-1] - time[0] < _FURTHEST_STAMP):
-        # A damaged stamp must not hide all that follows it.
-        keep = np.abs(time - np.median(time[:: len(time) // 1_000 + 1])) < _FURTHEST_STAMP
-        keep[1:] &= time[1:] > np.maximum.accumulate(np.where(keep, time, -np.inf))[:-1]
-        time, values = time[keep], values[keep]
-        if len(time) < 2:
-            return None
-        steps = np.diff(time)
-    gaps = np.flatnonzero(
-        steps > max(0.5, _NEIGHBOURS * float(np.median(steps[:: len(steps) // 10_000 + 1])))
-    )
-    covered = time[-1] - time[0] - steps[gaps].sum()
-    rate = float((len(steps) - len(gaps)) / covered)
-    rate = _rounded_rate(rate, covered, decimals=1)
+        return []
+    gaps = _gaps(time)
+    covered = time[-1] - time[0] - (time[gaps + 1] - time[gaps]).sum()
+    rate = _rounded_rate(float((len(time) - 1 - len(gaps)) / covered), covered, decimals=1)
     length = round((time[-1] - time[0]) * rate) + 1
-    if length > min(_SPARSEST * len(time), _MOST_SAMPLES):
-        return None
-    even = np.full((length, *values.shape[1:]), np.nan, dtype=np.float32)
-    for first, last in zip(np.append(0, gaps + 1), np.append(gaps, len(time) - 1), strict=True):
-        anchors = np.unique(np.append(np.arange(first, last, _ANCHOR), last))
-        places = np.rint((time[anchors] - time[0]) * rate)
-        start, stop = int(places[0]), int(places[-1]) + 1
-        if np.array_equal(places - start, anchors - first):
-            even[start:stop] = values[first : last + 1]
+    if not fits_in_memory(length, len(time)):
+        return []
+    ends = zip(np.append(0, gaps + 1), np.append(gaps, len(time) - 1), strict=True)
+    runs = [_run(time, first, last, rate) for first, last in ends]
+    evens = _laid_out([values for values, _ in channels], runs, length)
+    return [Signal(even, rate, float(time[0]), unit) for even, (_, unit) in zip(evens, channels, strict=True)]
+
+
+def sound_stamps(time: Floats) -> Bools:
+    """Which times are near the rest and later than those before. A damaged one must not hide all that follow it."""
+    if len(time) < 2 or (np.all(time[1:] > time[:-1]) and time[-1] - time[0] < _FURTHEST_STAMP):
+        return np.ones(len(time), dtype=bool)
+    sound: Bools = np.abs(time - np.median(time[:: len(time) // 1_000 + 1])) < _FURTHEST_STAMP
+    sound[1:] &= time[1:] > np.maximum.accumulate(np.where(sound, time, -np.inf))[:-1]
+    return sound
+
+
+def fits_in_memory(places: int, samples: int) -> bool:
+    return places <= min(_SPARSEST * samples, _MOST_SAMPLES)
+
+
+def _gaps(time: Floats) -> NDArray[np.intp]:
+    """The samples after which some are missing."""
+    stride = (len(time) - 1) // 10_000 + 1
+    usual = float(np.median(time[1::stride] - time[:-1:stride]))
+    longest = max(0.5, _NEIGHBOURS * usual)
+    firsts = range(0, len(time) - 1, CHUNK)
+    return np.concatenate([i + np.flatnonzero(np.diff(time[i : i + CHUNK + 1]) > longest) for i in firsts])
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Samples without a gap: the numbers of a few of them, with the first and last, and their places on the grid."""
+
+    anchors: NDArray[np.intp]
+    places: Floats
+
+    @property
+    def drifts(self) -> bool:
+        return not np.array_equal(self.places - self.places[0], self.anchors - self.anchors[0])
+
+
+def _run(time: Floats, first: int, last: int, rate: float) -> _Run:
+    anchors = np.append(np.arange(first, last, _ANCHOR), last)
+    return _Run(anchors, np.rint((time[anchors] - time[0]) * rate))
+
+
+def _laid_out(channels: Sequence[Floats], runs: Sequence[_Run], length: int) -> list[Floats]:
+    """Each channel's values on a grid of this length."""
+    if len(runs) == 1 and not runs[0].drifts:
+        return [np.require(values, np.float32, ["C", "W"]) for values in channels]
+    evens: list[Floats] = [np.full((length, *v.shape[1:]), np.nan, dtype=np.float32) for v in channels]
+    for run in runs:
+        start, stop = int(run.places[0]), int(run.places[-1]) + 1
+        if not run.drifts:
+            for even, values in zip(evens, channels, strict=True):
+                even[start:stop] = values[run.anchors[0] : run.anchors[-1] + 1]
             continue
-        for begin in range(start, stop, _CHUNK):
-            end = min(begin + _CHUNK, stop)
-            nearest = np.rint(np.interp(np.arange(begin, end), places, anchors)).astype(np.intp)
-            even[begin:end] = values.take(nearest, axis=0)
-    return Signal(even, rate, float(time[0]), unit)
+        for begin in range(start, stop, CHUNK):
+            end = min(begin + CHUNK, stop)
+            nearest = np.rint(np.interp(np.arange(begin, end), run.places, run.anchors)).astype(np.intp)
+            for even, values in zip(evens, channels, strict=True):
+                even[begin:end] = values.take(nearest, axis=0)
+    return evens
 
 
 def join(pieces: Sequence[Signal]) -> Signal | None:

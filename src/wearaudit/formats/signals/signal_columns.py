@@ -39,6 +39,12 @@ class Channel:
     scale: float = 1.0
     offset: float = 0.0
 
+    def convert(self, values: Floats) -> None:
+        """Bring values to the channel's unit, in place."""
+        if (self.offset, self.scale) != (0, 1):
+            values -= self.offset
+            values *= self.scale
+
 
 def find_channels(sheet: Sheet, skip: Collection[int]) -> list[Channel]:
     """The channels that the names promise, with the units that they state."""

@@ -21,9 +21,9 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.ids import clean_id
 from wearaudit.formats.persons.person_column import find_person
 from wearaudit.formats.sheets.sheet import Sheet, Stack, factorize, stack_alike
-from wearaudit.formats.signals import channels, grid, signal_columns, signal_fates, signal_times
+from wearaudit.formats.signals import channels, grid, kept, signal_columns, signal_fates, signal_times
 from wearaudit.formats.signals.signal_columns import Channel
-from wearaudit.formats.signals.track import SignalTrack
+from wearaudit.formats.signals.track import Loader, SignalTrack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.rows import NO_PERSON, dated_rows
 from wearaudit.formats.tables.times import NO_TIME
@@ -31,6 +31,7 @@ from wearaudit.formats.tables.times import NO_TIME
 RowNumbers = NDArray[np.intp]
 _Stretches = dict[tuple[str, str], list[tuple[RowNumbers, Floats]]]
 _SESSION = re.compile("(session|visit|trial|recording)(id|name|no|number)?")
+_LARGEST = float(np.finfo(np.float32).max)
 _FEWEST_ROWS = 8  # that can show a rate
 _STRAY_REPEATS = 0.02  # of the rows; more that share a time are coarse stamps, or several recordings
 
@@ -85,7 +86,7 @@ def find(
     ]
     keys = _keys(stack, seconds, known, person)
     groups = list(_groups(stack, seconds.values, keys))
-    steps = np.concatenate([[], *(np.diff(np.unique(seconds.values[rows])) for _, rows in groups)])
+    steps = np.concatenate([[], *(signal_times.distinct_steps(seconds.values[rows]) for _, rows in groups)])
     if not len(steps) or np.median(steps) > signal_times.SLOWEST_STEP:
         return None
     pending.fates.open(stack, signals=True)
@@ -176,9 +177,13 @@ def _readable(stack: Stack, found: list[Channel], log: Log) -> dict[Channel, Flo
 
 def _in_order(stack: Stack, rows: RowNumbers, time: Floats, log: Log) -> tuple[RowNumbers, Floats]:
     """The rows by time, and a distinct time for each."""
-    backwards = np.diff(time[rows]) < 0
+    as_written = time[rows]
+    forwards = as_written[1:] > as_written[:-1]
+    if forwards.all():
+        return rows, as_written
+    backwards = as_written[1:] < as_written[:-1]
     if backwards.any():
-        rows = rows[::-1] if backwards.sum() > np.sum(np.diff(time[rows]) > 0) else rows
+        rows = rows[::-1] if backwards.sum() > forwards.sum() else rows
         rows = rows[np.argsort(time[rows], kind="stable")]
     new = np.diff(time[rows], prepend=-np.inf) > 0
     if new.all():
@@ -225,7 +230,8 @@ def _tracks(
     text = f"A new recording begins after {{n}} gap(s) of over {grid.LONG_GAP // 60} minutes in signals."
     log.add("chosen", text, n=len(stretches) - 1, where=stack.where)
     for number, (some, time) in enumerate(stretches):
-        held = {c.name: v[some] for c, v in readable.items() if np.sum(~np.isnan(v[some, 0])) > 1}
+        in_stretch = _in_rows(readable, some)
+        held = {c.name: v for c, v in in_stretch.items() if np.count_nonzero(~np.isnan(v[:, 0])) > 1}
         if not held:
             log.add("left out", "{n} lone row(s) of signals.", n=len(some), where=stack.where)
             continue
@@ -233,14 +239,22 @@ def _tracks(
         if np.ptp(steps) > 0.5 * np.median(steps):
             text = "Uneven times are put on an even grid, with gaps as missing, in {n} recording(s)."
             log.add("repaired", text, where=stack.where)
+        digest = sum(zlib.crc32(values.data) for values in held.values())
+        load: Loader = partial(_load, layout, key, number, alone=len(some) == len(seconds.values))
+        # The signals have 32 bits for each of these values.
+        if kept.has_room(sum(values.size for values in held.values()) * 4):
+            signals = _to_signals(time, in_stretch)
+            load = kept.until_loaded(
+                signals, kept.size_of(signals.values()), load, [path] if source.path else []
+            )
         yield SignalTrack(
             place=channels.place_of(path) / channels.without_channels(source.tab or "").strip("/"),
             files=(path,),
             start=float(time[0]),
             stop=float(time[-1]),
             channels=tuple(held),
-            load=partial(_load, layout, key, number, alone=len(some) == len(seconds.values)),
-            digest=sum(zlib.crc32(values.tobytes()) for values in held.values()),
+            load=load,
+            digest=digest,
             dated=seconds.dated,
             utc=seconds.utc,
             person=key[0],
@@ -248,7 +262,11 @@ def _tracks(
         )
 
 
-def _parse(layout: _SignalLayout) -> tuple[_Stretches, dict[Channel, Floats | None]]:
+def _in_rows(found: dict[Channel, Floats], rows: RowNumbers) -> dict[Channel, Floats]:
+    return {channel: values.take(rows, axis=0) for channel, values in found.items()}
+
+
+def _parse(layout: _SignalLayout) -> tuple[_Stretches, dict[Channel, Floats]]:
     (stack,) = stack_alike([layout.sheet()])
     log = Log()
     seconds = signal_times.read_seconds(stack, layout.time, layout.order, raw=layout.raw, log=log)
@@ -260,9 +278,8 @@ def _parse(layout: _SignalLayout) -> tuple[_Stretches, dict[Channel, Floats | No
         for key, rows in groups
         if key[0] or layout.keys[0] is None
     }
-    return stretches, {
-        channel: signal_columns.read_values(stack, channel, log) for channel in layout.channels
-    }
+    found = {channel: signal_columns.read_values(stack, channel, log) for channel in layout.channels}
+    return stretches, {channel: values for channel, values in found.items() if values is not None}
 
 
 # A table of many recordings would otherwise be parsed once for each.
@@ -275,15 +292,19 @@ def _load(layout: _SignalLayout, key: tuple[str, str], number: int, *, alone: bo
         rows, time = stretches[key][number]
     except (InputError, LookupError):  # The file has changed since it was first read.
         return {}
+    return _to_signals(time, _in_rows(found, rows))
+
+
+def _to_signals(time: Floats, found: dict[Channel, Floats]) -> dict[str, Signal]:
+    """One stretch's signals. The values are converted in place."""
     signals = {}
     for channel, values in found.items():
-        if values is not None:
-            values = (values[rows] - channel.offset) * channel.scale
-            values[np.abs(values) > np.finfo(np.float32).max] = np.nan
-            if channel.name == "ibi":
-                signal = grid.hold_intervals(time, values[:, 0], [])
-            else:
-                signal = grid.resample(time, values, channel.unit)
-            if signal is not None:
-                signals[channel.name] = signal
+        channel.convert(values)
+        values[(values > _LARGEST) | (values < -_LARGEST)] = np.nan
+        if channel.name == "ibi":
+            signal = grid.hold_intervals(time, values[:, 0], [])
+        else:
+            signal = grid.resample(time, values, channel.unit)
+        if signal is not None:
+            signals[channel.name] = signal
     return signals

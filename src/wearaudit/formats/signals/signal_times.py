@@ -79,6 +79,12 @@ def looks_fast(sheet: Sheet, place: int) -> bool:
     return bool(steps) and median(steps) <= SLOWEST_STEP
 
 
+def distinct_steps(time: Floats) -> Floats:
+    """The steps from each distinct time to the next later one."""
+    steps = np.diff(time)
+    return steps if np.all(steps > 0) else np.diff(np.unique(time))
+
+
 def read_seconds(stack: Stack, place: int, order: str | None, *, raw: bool, log: Log) -> Seconds | None:
     """The times, or None if they count days. `raw`: the table holds a channel that only signals have."""
     column, name = stack.columns[place], stack.header[place]
@@ -147,7 +153,7 @@ def _from_numbers(stack: Stack, place: int, numbers: Floats, raw: bool, log: Log
         log.add("chosen", text, columns=[name])
         return Seconds(numbers / unix, (place,), dated=True, utc=True)
     if stated is None:
-        steps = np.diff(np.unique(numbers[~np.isnan(numbers)]))
+        steps = distinct_steps(numbers[~np.isnan(numbers)])
         step = np.median(steps) if len(steps) else np.inf
         # Without a unit, 1, 2, 3 are day numbers and 45322.5 is a spreadsheet's date.
         if dates.SERIAL_DAYS[0] <= np.nanmin(numbers) <= np.nanmax(numbers) <= dates.SERIAL_DAYS[1] and (
