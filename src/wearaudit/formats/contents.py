@@ -14,7 +14,7 @@ from wearaudit.formats.found import FoundData, Hints
 from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
 from wearaudit.formats.persons.person_column import join_columns
-from wearaudit.formats.sheets import general
+from wearaudit.formats.sheets import delimited, general
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import signal_table
 from wearaudit.formats.signals.track import SignalTrack
@@ -36,24 +36,26 @@ def gather(entries: Sequence[FileEntry], given: Sequence[Path], found: FoundData
     for entry in entries:
         if not outside.format_of(entry, found.hints.formats):
             rest.append(entry)
-        elif not _read_tables(entry, found):
+        elif not _read_tables(entry, None, found):
             found.log.lose(_NO_ROWS, where=[str(entry)])
     for reader in registry.READERS:
         rest = reader.find(rest, found)
     rest = unread_formats.find(rest, found)
     named = set(given)
-    for entry in sorted(rest, key=lambda entry: entry.path.parts):
-        _sort_file(entry, found, is_named=entry.path in named)
+    rest.sort(key=lambda entry: entry.path.parts)
+    small = delimited.read_small(rest, found.hints.is_label)
+    for entry in rest:
+        _sort_file(entry, small.pop(entry, None), found, is_named=entry.path in named)
     if not found.sheets and not found.tracks:
         raise _nothing_found(given, found.log)
 
 
-def _sort_file(entry: FileEntry, found: FoundData, *, is_named: bool) -> None:
+def _sort_file(entry: FileEntry, parsed: Sheet | None, found: FoundData, *, is_named: bool) -> None:
     """Read a file that no reader took, or else set it aside. `is_named`: the user gave its very path."""
     if not is_named and _is_paperwork(entry):
         found.aside.paperwork.append(entry)
     elif general.format_of(entry.path):
-        if _read_tables(entry, found):
+        if _read_tables(entry, parsed, found):
             return
         if files.is_paperwork(entry.path.name):
             found.aside.paperwork.append(entry)
@@ -123,10 +125,10 @@ def _is_paperwork(entry: FileEntry) -> bool:
     return not has_records
 
 
-def _read_tables(entry: FileEntry, found: FoundData) -> bool:
-    """Add the file's tables to `found`, and say whether it has any."""
+def _read_tables(entry: FileEntry, parsed: Sheet | None, found: FoundData) -> bool:
+    """Add the file's tables to `found`, and say whether it has any. A small one may be `parsed` already."""
     hints, log = found.hints, found.log
-    sheets = _sheets(entry, hints, log)
+    sheets = adapt(parsed, hints, log) if parsed else _sheets(entry, hints, log)
     for number, sheet in enumerate(sheets):
         if sheet.remarks:
             found.aside.remarks[entry] = list(sheet.remarks)

@@ -1,12 +1,15 @@
 import gzip
+import io
 from pathlib import Path
+from unittest import mock
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.sheets import delimited
+from wearaudit.formats.sheets import cells, delimited
 from wearaudit.formats.storage import limits
 
 CLEAN = "id,date,steps,km\na,2024-01-30,12345,8.5\na,2024-01-31,987,0.25\n"
@@ -102,13 +105,48 @@ def test_a_list_of_settings_does_not_stop_the_run(rows, settings):
     assert rows({"daily.csv": CLEAN, "x_Variables.csv": settings}) == ROWS
 
 
+CELLS = ["", "1", "2024-01-31", "1706659200", " a", "b ", "1;5"]
+QUOTED = ['"a,b"', '"a\nb"', '"a""b"', '""', '"', '5"', '"a" ']
+
+
+def bodies(choices):
+    lines = st.lists(st.sampled_from(choices), max_size=4).map(",".join)
+    full = st.lists(st.sampled_from(choices), min_size=3, max_size=3).map(",".join)
+    return st.lists(lines | full, max_size=4).map("\n".join)
+
+
+def slowly(body):
+    return cells._parse_loosely(Path("t.csv"), body, ",", 0, 3)
+
+
 @settings(max_examples=200, derandomize=True, deadline=None)
-@given(
-    st.lists(st.lists(st.sampled_from(["", "1", "2024-01-31", " a", "b ", "1;5"]), max_size=4), max_size=4)
-)
-def test_the_shortcuts_for_small_tables_agree_with_the_general_way(cells):
-    text = "\n".join(["id,date,steps", *map(",".join, cells)])
-    if (quick := delimited._split(text, ",", 1, 3)) is not None:
-        assert quick.equals(delimited._parse_loosely(Path("t.csv"), text, ",", 1, 3))
+@given(bodies(CELLS))
+def test_the_shortcuts_for_small_tables_agree_with_the_general_way(body):
+    text = f"id,date,steps\n{body}"
+    if (quick := cells._split(text, ",", 1, 3)) is not None:
+        assert quick.equals(slowly(body))
     if plain := delimited._plain_layout(text):
         assert plain[:2] == delimited._layout(Path("t.csv"), text)[:2]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(bodies(CELLS + QUOTED).filter(bool), min_size=1, max_size=3))
+def test_tables_that_are_parsed_together_keep_their_own_rows(some):
+    if frames := cells.of_bodies(some, ",", 3):
+        assert [frame.rows() for frame in frames] == [slowly(body).rows() for body in some]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(bodies(["", "1", "b ", '"a,b"', '"a\nb"', '"a""b"']), st.integers(1, 20))
+def test_where_a_block_ends_plays_no_part(body, size):
+    with mock.patch.object(cells, "_BLOCK", size):
+        frame = cells.of_stream(io.BytesIO(body.encode()), ",", 0, [pl.String] * 3)
+    assert frame is None or frame.rows() == slowly(body).rows()
+
+
+@pytest.mark.parametrize("last", ["a\0\0,2024-01-31,5", 'a, "2024-01-31",5', "a,2024-01-31,5,"])
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_irregular_line_far_down_a_long_file_is_read(rows, zipped, last, packed):
+    files = {"t.csv": "id,date,steps\n" + "".join(f"{i},2024-01-31,{i}\n" for i in range(9_000)) + last}
+    found = rows({"study.zip": zipped(files)} if packed else files)
+    assert (len(found), found[-1]) == (9_001, ("a", "2024-01-31", 5))

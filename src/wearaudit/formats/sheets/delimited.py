@@ -2,11 +2,11 @@
 
 import csv
 import gzip
-import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -14,10 +14,11 @@ import polars as pl
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names
+from wearaudit.formats.sheets import cells
 from wearaudit.formats.sheets.header import (
     ROWS,
     Header,
-    are_dated_records,
+    are_timed_records,
     check_headless,
     find_header,
     holds_dates,
@@ -28,32 +29,75 @@ from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.text import decode, encoding_of
 
-_HEAD = 2**20
-# Below this many characters, starting the fast parser takes longer than splitting the text does.
-_SMALL = 2**15
+_HEAD = 2**16  # bytes that are decoded at least, to find the header of a longer file
+_LARGE = 2**20  # bytes, above which numbers are parsed at once
+_BATCH = 500  # small files that are parsed as one, which bounds what an irregular one among them holds up
 _EVEN = 0.9  # of a table's rows are as wide as its header, which leaves room for a footer
 _SEPARATORS = ",;\t|"
-_PADDED_QUOTE = {separator: re.compile(f'" +(?=[{separator}\n])') for separator in _SEPARATORS}
+_FIRST_ROWS = re.compile(f"(?:.*\n){{0,{ROWS - 1}}}.*")
+_FIRST_THREE_LINES = re.compile("(.*)\n(.*)\n(.*)")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 _TextLayout = tuple[str, Header, list[list[str]]]  # the separator, the header and the first rows
 
 
+@dataclass(frozen=True)
+class _TextTable:
+    """What a table's first rows, the `grid`, show. `skip` lines stand above its cells."""
+
+    separator: str
+    header: Header
+    grid: list[list[str]]
+    skip: int
+
+    @property
+    def width(self) -> int:
+        return len(self.header.cells)
+
+    def sheet(self, path: Path, frame: pl.DataFrame) -> Sheet:
+        source = SheetSource(path, first_line=self.skip + 1, line_word="line")
+        return Sheet(source, self.header.cells, frame, self.separator, titles=self.header.titles(self.grid))
+
+
 def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
-    if entry.small_text is not None or entry.members or _is_packed(entry.path) or entry.size() <= _HEAD:
-        return read_text(entry.path, text_of(entry), is_label)
-    with entry.open() as stream:
-        head = stream.read(_HEAD)
-    # The fast parser reads a large file from disk, but only in UTF-8.
-    if encoding_of(head).lower() not in ("ascii", "utf-8", "utf-8-sig"):
-        return read_text(entry.path, text_of(entry), is_label)
-    return _sheets(entry.path, _as_text(head), is_label, whole=False)
+    is_long = entry.small_text is None and not _is_packed(entry.path) and entry.size() > _HEAD
+    if is_long and (sheet := _read_stream(entry, is_label)):
+        return [sheet]
+    return read_text(entry.path, text_of(entry), is_label)
 
 
 def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sheet]:
     """Read a table that `path` only names."""
-    return _sheets(path, text, is_label, whole=True)
+    if "\0" in text:
+        # Fixed-width exports pad their cells with NULs. Anything else that holds one is no text.
+        if "\ufffd" in text or not text.strip("\0"):
+            raise InputError(f"{path} is not a text table. Export it again as CSV.")
+        text = text.replace("\0", "")
+    table = _table(path, text, _plain_layout(text) or _layout(path, text), is_label)
+    if table is None:
+        return []
+    return [table.sheet(path, cells.of_text(path, text, table.separator, table.skip, table.width))]
+
+
+def read_small(entries: Iterable[FileEntry], is_label: Callable[[str], bool]) -> dict[FileEntry, Sheet]:
+    """What `read` gives for the small, regular tables among these files. Those of one width are parsed together."""
+    alike = defaultdict(list)
+    for entry in entries:
+        text = _with_line_feeds(entry.small_text or "")
+        layout = _plain_layout(text)
+        if layout and len(layout[1].cells) <= limits.COLUMNS:
+            table = _table(entry.path, text, layout, is_label)
+            assert table is not None
+            alike[table.separator, table.width].append((entry, table, text.partition("\n")[2]))
+    sheets = {}
+    for (separator, width), tables in alike.items():
+        for first in range(0, len(tables), _BATCH):
+            batch = tables[first : first + _BATCH]
+            if frames := cells.of_bodies([body for _, _, body in batch], separator, width):
+                for (entry, table, _), frame in zip(batch, frames, strict=True):
+                    sheets[entry] = table.sheet(entry.path, frame)
+    return sheets
 
 
 def text_of(entry: FileEntry) -> str:
@@ -81,15 +125,40 @@ def _with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bool) -> list[Sheet]:
-    if "\0" in text:
-        # Fixed-width exports pad their cells with NULs. Anything else that holds one is no text.
-        if "\ufffd" in text or not text.strip("\0"):
-            raise InputError(f"{path} is not a text table. Export it again as CSV.")
-        return read_text(path, (text if whole else text_of(FileEntry(path))).replace("\0", ""), is_label)
-    layout = (_plain_layout(text) if whole else None) or _layout(path, text)
+def _read_stream(entry: FileEntry, is_label: Callable[[str], bool]) -> Sheet | None:
+    """The table of a long file, without holding its text. None unless it is regular and in UTF-8."""
+    with entry.open() as stream:
+        head = stream.read(_HEAD)
+        if head.count(b"\n") < ROWS:
+            head += stream.read(_LARGE)
+    encoding = encoding_of(head)
+    if b"\0" in head or encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):
+        return None
+    text = _with_line_feeds(head.decode(encoding, errors="replace"))
+    is_large = entry.size() > _LARGE
+    layout = (None if is_large else _plain_layout(text)) or _layout(entry.path, text)
+    table = _table(entry.path, text, layout, is_label)
+    if table is None:
+        return None
+    choices: list[cells.ColumnTypes] = [[pl.String] * table.width]
+    if is_large and pl.Float64 in (
+        typed := _types(table.header.cells, table.grid[table.header.body :], is_label)
+    ):
+        # A column that begins with plain numbers may yet hold an NA further down.
+        choices.insert(0, typed)
+    for types in choices:
+        with entry.open() as stream:
+            frame = cells.of_stream(stream, table.separator, table.skip, types)
+        if frame is not None:
+            return table.sheet(entry.path, frame)
+    return None
+
+
+def _table(
+    path: Path, text: str, layout: _TextLayout | None, is_label: Callable[[str], bool]
+) -> _TextTable | None:
     if layout is None:
-        return []
+        return None
     separator, header, grid = layout
     if not any(map(is_label, header.cells)) and not holds_dates(grid):
         # A list of settings, unlike a table of records, may have rows of any length.
@@ -97,29 +166,13 @@ def _sheets(path: Path, text: str, is_label: Callable[[str], bool], *, whole: bo
         header = replace(header, cells=header.cells + ("",) * (longest - len(header.cells)))
     elif _has_row_names(header, grid):
         header = replace(header, cells=("", *header.cells))
-    width = len(header.cells)
-    limits.check_shape(str(path), 1, width)
-    skip = _lines_above(text, separator, header.body)
-
-    frame = None
-    if not whole:
-        if f'{separator} "' not in text:
-            frame = _parse(path, separator, skip, _types(header.cells, grid[header.body :], is_label))
-        if frame is None:
-            text = text_of(FileEntry(path))
-    if frame is None and len(text) > _SMALL and f'{separator} "' not in text:
-        frame = _parse(text.encode(), separator, skip, [pl.String] * width)
-    if frame is None and len(text) <= _SMALL:
-        frame = _split(text, separator, skip, width)
-    if frame is None:
-        frame = _parse_loosely(path, text, separator, skip, width)
-    source = SheetSource(path, first_line=skip + 1, line_word="line")
-    return [Sheet(source, header.cells, frame, separator, titles=header.titles(grid))]
+    limits.check_shape(str(path), 1, len(header.cells))
+    return _TextTable(separator, header, grid, _lines_above(text, separator, header.body))
 
 
 def _lines_above(text: str, separator: str, rows: int) -> int:
     """How many lines the first rows take up. A quoted cell may span several."""
-    if '"' not in text:
+    if text.find('"', 0, _LARGE) < 0:
         return rows
     reader = csv.reader(_first_lines(text), delimiter=separator, skipinitialspace=True)
     return max(reader.line_num for _ in islice(reader, rows))
@@ -136,7 +189,9 @@ def _has_row_names(header: Header, grid: list[list[str]]) -> bool:
 
 
 def _first_lines(text: str) -> list[str]:
-    return [f"{line}\n" for line in text.split("\n", ROWS)[:ROWS]]
+    beginning = _FIRST_ROWS.match(text)
+    assert beginning is not None
+    return [f"{line}\n" for line in beginning[0].split("\n")]
 
 
 def _is_packed(path: Path) -> bool:
@@ -145,14 +200,17 @@ def _is_packed(path: Path) -> bool:
 
 def _plain_layout(text: str) -> _TextLayout | None:
     """What `_layout` gives for the usual table, a header and then dated rows, from its first three lines alone."""
-    lines = text.split("\n", 3)[:3]
+    found = _FIRST_THREE_LINES.match(text)
+    if found is None:
+        return None
+    lines = found.groups()
     beginning = "".join(lines)
     separators = [separator for separator in _SEPARATORS if separator in beginning]
-    if len(lines) < 3 or len(separators) != 1 or '"' in beginning:
+    if len(separators) != 1 or '"' in beginning or "\0" in beginning:
         return None
     grid = [line.split(separators[0]) for line in lines]
     header = plain_header(tuple(grid[0]))
-    if header is None or len(grid[1]) != len(grid[0]) or not are_dated_records(grid[1], grid[2]):
+    if header is None or len(grid[1]) != len(grid[0]) or not are_timed_records(header, grid[1], grid[2]):
         return None
     return separators[0], header, grid
 
@@ -205,79 +263,7 @@ def _types(
     ]
 
 
-def _are_plain(cells: list[str]) -> bool:
-    pointed = [cell for cell in cells if "." in cell]
+def _are_plain(sample: list[str]) -> bool:
+    pointed = [cell for cell in sample if "." in cell]
     doubtful = bool(pointed) and all(map(_MAYBE_THOUSANDS.fullmatch, pointed))
-    return bool(cells) and not doubtful and all(map(_PLAIN_NUMBER.fullmatch, cells))
-
-
-def _parse(
-    data: Path | bytes, separator: str, skip: int, types: list[type[pl.DataType]]
-) -> pl.DataFrame | None:
-    """The rows, or None if they are not as regular as the fast parser needs."""
-    try:
-        frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            skip_lines=skip,
-            schema={str(place): kind for place, kind in enumerate(types)},
-            missing_columns="insert",
-            raise_if_empty=False,
-            glob=False,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    return frame if frame.height else None
-
-
-def _split(text: str, separator: str, skip: int, width: int) -> pl.DataFrame | None:
-    """The rows of a small table, or None unless each has all its cells, without quotes or padding."""
-    *above, body = text.split("\n", skip)
-    if (
-        len(above) < skip
-        or not body
-        or '"' in body
-        or body[0] == " "
-        or f"{separator} " in body
-        or "\n " in body
-    ):
-        return None
-    body = body.removesuffix("\n") + "\n"
-    rows = body.count("\n")
-    # Each line feed becomes a cell, so that a row of another length shows.
-    cells = body.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
-    if len(cells) != rows * (width + 1) or cells[width :: width + 1].count("\n") != rows:
-        return None
-    columns = [cells[place :: width + 1] for place in range(width)]
-    return _to_frame(columns)
-
-
-def _to_frame(columns: Iterable[Sequence[str]]) -> pl.DataFrame:
-    """Columns of text by their places, with null for each empty cell."""
-    filled = ([cell or None for cell in column] if "" in column else column for column in columns)
-    return pl.DataFrame(
-        [pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(filled)]
-    )
-
-
-def _parse_loosely(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
-    """Copes with ragged rows and loose quotes, and can say on which line a file is damaged."""
-    lines = islice(io.StringIO(_PADDED_QUOTE[separator].sub('"', text) if '" ' in text else text), skip, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows = []
-    done = 0
-    try:
-        for row in reader:
-            if len(row) > width and "".join(row[width:]).strip():
-                raise InputError(
-                    f"{path}, line {skip + done + 1} has {len(row)} cells, but the header names {width}. "
-                    f"Put quotes around values that hold {separator!r}, or name every column."
-                )
-            rows.append(row)
-            done = reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{path}, line {skip + done + 1} is damaged ({error}). Check its quotes.") from error
-    # A first row of the full width gives every column, however short the others are.
-    columns = islice(zip_longest([""] * width, *rows, fillvalue=""), width)
-    return _to_frame(column[1:] for column in columns)
+    return bool(sample) and not doubtful and all(map(_PLAIN_NUMBER.fullmatch, sample))

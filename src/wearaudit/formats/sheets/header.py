@@ -15,6 +15,7 @@ _QUALTRICS_TITLES = 10  # rows that a user may have put above its header
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][^\W\d]{3,9}\.?[- ]\d{2}")
 _DATE_ALONE = re.compile(rf"{_DATE.pattern}|(?:19|20)\d\d[01]\d[0-3]\d$|[^\W\d]{{3,9}} \d{{1,2}},? \d{{4}}$")
 _SHEET_CLOCK = re.compile("1899-12-3[01] ")  # how a workbook holds a time of day
+_UNIX_TIME = re.compile(r"1\d{9,18}(\.\d+)?|1\.\d+[eE]\+?0?9")
 _QUESTION = re.compile(r"Q(ID)?\d+")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?$")
 
@@ -73,6 +74,14 @@ def check_headless(name: str, grid: Sequence[Sequence[str]]) -> None:
     """Refuse dated rows without names: to pass them over as no table would understate the risk."""
     if holds_dates(grid):
         raise InputError(f"{name} has no header row. Add a first row that names the columns.")
+
+
+def are_timed_records(header: Header, row: Sequence[str], following: Sequence[str]) -> bool:
+    """Whether both rows have a date, or else a Unix time under the name of a time."""
+    return are_dated_records(row, following) or any(
+        names.is_time(name) and _UNIX_TIME.fullmatch(cell) and _UNIX_TIME.fullmatch(below)
+        for name, cell, below in zip(header.cells, row, following, strict=False)
+    )
 
 
 def are_dated_records(row: Sequence[str], following: Sequence[str]) -> bool:

@@ -1,0 +1,137 @@
+"""The lines below a text table's header to columns of cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from wearaudit.data.errors import InputError
+
+ColumnTypes = Sequence[type[pl.DataType]]
+
+# Below this many characters, starting the fast parser takes longer than splitting the text does.
+_SMALL = 2**15
+_BLOCK = 2**23  # bytes that are parsed at once, so that a large file is never held beside its cells
+
+
+def of_text(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
+    """The cells as text, from `skip` lines down."""
+    if len(text) <= _SMALL:
+        frame = _split(text, separator, skip, width)
+    else:
+        frame = of_stream(io.BytesIO(text.encode()), separator, skip, [pl.String] * width)
+    return _parse_loosely(path, text, separator, skip, width) if frame is None else frame
+
+
+def of_stream(stream: IO[bytes], separator: str, skip: int, types: ColumnTypes) -> pl.DataFrame | None:
+    """The cells, or None unless the lines are in UTF-8 and as regular as the fast parser needs."""
+    for _ in range(skip):
+        if b"\r" in stream.readline().removesuffix(b"\r\n"):
+            return None
+    frames = []
+    for block in _blocks(stream):
+        frame = _parse(block, separator, types)
+        if frame is None:
+            return None
+        frames.append(frame)
+    return pl.concat(frames) if frames else None
+
+
+def of_bodies(bodies: Sequence[str], separator: str, width: int) -> list[pl.DataFrame] | None:
+    """The cells of many small tables, parsed as one. None unless all are regular, with a row on each line."""
+    ended = [body if body.endswith("\n") else f"{body}\n" for body in bodies]
+    heights = [body.count("\n") for body in ended]
+    text = "".join(ended)
+    frame = None if _is_padded(text, separator) else _parse(text.encode(), separator, [pl.String] * width)
+    if frame is None or frame.height != sum(heights):
+        return None
+    if '"' in text:
+        frame = frame.select(pl.all().replace("", None))
+    frame = frame.rechunk()
+    frames, first = [], 0
+    for height in heights:
+        frames.append(frame.slice(first, height))
+        first += height
+    return frames
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Whole rows. A block that would end within a quoted cell takes in all the rest."""
+    while block := stream.read(_BLOCK) + stream.readline():
+        if b'"' in block and block.count(b'"') % 2:
+            block += stream.read()
+        yield block
+
+
+def _parse(block: bytes, separator: str, types: ColumnTypes) -> pl.DataFrame | None:
+    if b"\0" in block or (b'"' in block and f'{separator} "'.encode() in block):
+        return None
+    try:
+        frame = pl.read_csv(
+            block,
+            has_header=False,
+            separator=separator,
+            schema={str(place): kind for place, kind in enumerate(types)},
+            missing_columns="insert",
+            raise_if_empty=False,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return frame if frame.height else None
+
+
+def _is_padded(body: str, separator: str) -> bool:
+    """Whether a cell begins with a space."""
+    return " " in body and (body[0] == " " or f"{separator} " in body or "\n " in body)
+
+
+def _split(text: str, separator: str, skip: int, width: int) -> pl.DataFrame | None:
+    """The rows of a small table, or None unless each has all its cells, without quotes or padding."""
+    *above, body = text.split("\n", skip)
+    if len(above) < skip or not body or '"' in body or _is_padded(body, separator):
+        return None
+    body = body.removesuffix("\n") + "\n"
+    rows = body.count("\n")
+    # Each line feed becomes a cell, so that a row of another length shows.
+    cells = body.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
+    if len(cells) != rows * (width + 1) or cells[width :: width + 1].count("\n") != rows:
+        return None
+    columns = [cells[place :: width + 1] for place in range(width)]
+    return _to_frame(columns)
+
+
+def _to_frame(columns: Iterable[Sequence[str]]) -> pl.DataFrame:
+    """Columns of text by their places, with null for each empty cell."""
+    filled = ([cell or None for cell in column] if "" in column else column for column in columns)
+    return pl.DataFrame(
+        [pl.Series(str(place), column, dtype=pl.String) for place, column in enumerate(filled)]
+    )
+
+
+def _parse_loosely(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
+    """Copes with ragged rows and loose quotes, and can say on which line a file is damaged."""
+    if '" ' in text:
+        text = re.sub(f'" +(?=[{separator}\n])', '"', text)
+    lines = islice(io.StringIO(text), skip, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows = []
+    done = 0
+    try:
+        for row in reader:
+            if len(row) > width and "".join(row[width:]).strip():
+                raise InputError(
+                    f"{path}, line {skip + done + 1} has {len(row)} cells, but the header names {width}. "
+                    f"Put quotes around values that hold {separator!r}, or name every column."
+                )
+            rows.append(row)
+            done = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}, line {skip + done + 1} is damaged ({error}). Check its quotes.") from error
+    # A first row of the full width gives every column, however short the others are.
+    columns = islice(zip_longest([""] * width, *rows, fillvalue=""), width)
+    return _to_frame(column[1:] for column in columns)
