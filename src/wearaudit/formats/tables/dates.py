@@ -30,11 +30,12 @@ _CLOCK = (
     r"(?P<hour>[0-9]{1,2})(?:[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>z|(?:utc|gmt)?\s*[-+][0-9]{1,2}(?::?[0-9]{2})?|[a-z]{2,4}t|utc|[ce-p][sd]?t)?"
 )
-_STAMP = (
+_DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
     rf"(?P<a>[0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?[-/.\s]+(?P<b>[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?[-/.,\s]+"
-    rf"(?P<c>[0-9]{{1,4}})\.?(?:(?:t|_|,?\s+){_CLOCK})?$"
+    r"(?P<c>[0-9]{1,4})\.?"
 )
+_STAMP = rf"{_DATE}(?:(?:t|_|,?\s+){_CLOCK})?$"
 # Other spellings, and how to bring each to one that `_STAMP` knows.
 _RESPELLINGS = (
     (r"^([12][0-9]{3})([01][0-9])([0-3][0-9])[t _]([0-9]{2}):?([0-9]{2}):?([0-9]{2})", "$1-$2-$3 $4:$5:$6"),
@@ -114,14 +115,26 @@ def looks_dated(text: pl.Series) -> pl.Series:
     return (text.str.contains(_STAMP) | text.str.contains("^[0-9]{8}[t _][0-9]{2}")) & ~looks_clock(text)
 
 
+def is_date_alone(text: pl.Series) -> pl.Series:
+    """Whether each value has the form of a date without a time of day."""
+    return tidy(text).str.contains(f"{_DATE}$")
+
+
 def looks_clock(text: pl.Series) -> pl.Series:
     return _bare_clock(text).str.contains(r"^[0-9]{1,2}(:[0-9]{2}|\s*[ap]m$)")
 
 
 def clocks(text: pl.Series) -> pl.Series:
     """Times of day, or whole hours, since midnight; null where a value is neither."""
-    parts = _bare_clock(text).str.replace(r"^([0-9]+)\.0$", "$1").str.extract_groups(f"^{_CLOCK}$")
-    return parts.struct.unnest().select(pl.when(pl.col("hour").is_not_null()).then(_clock())).to_series()
+    return clock_readings(_bare_clock(text).str.replace(r"^([0-9]+)\.0$", "$1"))["clock"]
+
+
+def clock_readings(text: pl.Series) -> pl.DataFrame:
+    """Each value as a `clock` time since midnight, null where it is none, and whether it names a `zone`."""
+    parts = tidy(text).str.extract_groups(f"^{_CLOCK}$").struct.unnest()
+    return parts.select(
+        clock=pl.when(pl.col("hour").is_not_null()).then(_clock()), zone=pl.col("zone").is_not_null()
+    )
 
 
 def from_numbers(numbers: pl.Series) -> tuple[pl.Series, str]:

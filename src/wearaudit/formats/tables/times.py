@@ -13,7 +13,7 @@ from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints, Stack, factorize
-from wearaudit.formats.tables import dates, visits
+from wearaudit.formats.tables import date_and_clock, dates, iso_times, visits
 from wearaudit.formats.tables.dates import ORDERS, SECOND
 from wearaudit.formats.tables.time_column import choose, is_clock, is_dated
 from wearaudit.formats.tables.values import MISSING
@@ -22,6 +22,7 @@ NO_TIME = np.iinfo(np.int64).min
 SLOT = "time slot"  # a column of durations: how long after its row's time a wide table's value was measured
 _CLOCK_NAMES = {"time", "timeofday", "clock", "clocktime", "localtime", "timestamp", "starttime", "zeit"}
 _HOUR_NAMES = {"hour", "hourofday", "activityhour"}
+_AS_WRITTEN = "Times with a zone or offset keep the clock as written, in {columns}."
 SUMMARIES = ["total", "totals", "grand total", "sum", "mean", "average", "```"]
 
 
@@ -30,8 +31,8 @@ class RowTimes:
     """A stack's times before the order of day and month is settled.
 
     `readings` holds the distinct values under each order and `codes` each row's value. `fits` gives the
-    orders that each source allows, none if its dates need no order. `used` are the columns that were read.
-    With `visits`, the first of them names the visit.
+    orders that each source allows, none if its dates need no order. `clock` is added to each row's value.
+    `used` are the columns that were read. With `visits`, the first of them names the visit.
     """
 
     used: tuple[int, ...]
@@ -67,18 +68,16 @@ def find_times(stack: Stack, wanted: str | None, log: Log, people: Collection[in
         if main is None:
             return None
         times = _by_date(stack, main, log)
-    if clocks and all(_midnight(reading) for reading in times.readings.values()):
+    if clocks and _at_midnight(times):
         used = [min(clocks, key=lambda i: (keys[i] in _HOUR_NAMES, keys[i]))]
         clock = _clock(stack, used[0])
         if keys[used[0]] in _HOUR_NAMES and "minute" in keys:
             used.append(keys.index("minute"))
             minutes = stack.columns[used[1]].cast(pl.Float64, strict=False).fill_null(0).to_numpy()
             clock = np.where(clock == NO_TIME, clock, clock + (minutes % 60 * 60 * SECOND).astype(np.int64))
-        times = replace(times, used=(*times.used, *used), clock=clock)
+        times = replace(times, used=(*times.used, *used), clock=_added(times.clock, clock))
     if SLOT in stack.header and stack.columns[slot := stack.header.index(SLOT)].dtype == pl.Duration:
-        start = 0 if times.clock is None else times.clock
-        clock = np.where(start == NO_TIME, NO_TIME, start + _clock(stack, slot))
-        times = replace(times, used=(*times.used, slot), clock=clock)
+        times = replace(times, used=(*times.used, slot), clock=_added(times.clock, _clock(stack, slot)))
     label = " + ".join(stack.header[i] or "an unnamed column" for i in times.used)
     log.add("chosen", "The time is taken from: {columns}.", columns=[label])
     return times
@@ -116,14 +115,24 @@ def resolve(stack: Stack, times: RowTimes, given: str | None, settled: set[str],
             spelled = ", ".join({"d": "day", "m": "month", "y": "year"}[letter] for letter in str(order))
             log.add("chosen", f"Dates are read as {spelled} in {{n}} table(s).", n=len(where), where=where)
         rows = np.array([ORDERS.index(order or ORDERS[0]) for order in chosen], dtype=np.int8)
-        result = np.stack([times.readings[order] for order in ORDERS])[rows[stack.origin], times.codes]
-    if times.clock is None:
-        return result
-    return np.where((result == NO_TIME) | (times.clock == NO_TIME), NO_TIME, result + times.clock)
+        if np.ptp(rows):
+            result = np.stack([times.readings[order] for order in ORDERS])[rows[stack.origin], times.codes]
+        else:
+            result = times.readings[ORDERS[rows[0]]][times.codes]
+    return _added(times.clock, result)
 
 
-def _midnight(instants: Ints) -> bool:
-    return not np.any(instants[instants != NO_TIME] % (DAY * SECOND))
+def _added(first: Ints | None, second: Ints) -> Ints:
+    if first is None:
+        return second
+    total = first + second
+    total[(first == NO_TIME) | (second == NO_TIME)] = NO_TIME
+    return total
+
+
+def _at_midnight(times: RowTimes) -> bool:
+    parts = [*times.readings.values(), *([] if times.clock is None else [times.clock])]
+    return not any(np.any(instants[instants != NO_TIME] % (DAY * SECOND)) for instants in parts)
 
 
 def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> RowTimes:
@@ -133,7 +142,11 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> RowTimes:
         return RowTimes((place,), {ORDERS[0]: instants})
     if column.dtype == pl.Duration:
         return RowTimes((place,), {ORDERS[0]: column.dt.total_microseconds().fill_null(NO_TIME).to_numpy()})
-    values, codes = factorize(column)
+    if iso := iso_times.read(column):
+        log.add("chosen", _AS_WRITTEN, n=int((iso.zones != "").any()), columns=[name])
+        return RowTimes((place,), {ORDERS[0]: iso.instants.fill_null(NO_TIME).to_numpy()})
+    parted = date_and_clock.split(column)
+    values, codes = parted.values, parted.codes
     blank = dates.tidy(values).is_in([*MISSING, *SUMMARIES, "nat", names.fold(name)]).to_numpy()
     numbers = dates.as_numbers(values)
     if 2 * numbers.count() > np.sum(~blank):
@@ -142,9 +155,8 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> RowTimes:
         readings = dict.fromkeys(ORDERS, converted.fill_null(NO_TIME).to_numpy())
     else:
         table = dates.readings(values)
-        if table["zone"].any():
-            text = "Times with a zone or offset keep the clock as written, in {columns}."
-            log.add("chosen", text, columns=[name])
+        if parted.zoned or table["zone"].any():
+            log.add("chosen", _AS_WRITTEN, columns=[name])
         readings = {order: table[order].fill_null(NO_TIME).to_numpy() for order in ORDERS}
     stacked = np.stack(list(readings.values()))
     bad = np.all(stacked == NO_TIME, axis=0) & ~blank
@@ -152,7 +164,7 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> RowTimes:
         raise _not_a_time(stack, place, column, int(np.argmax(bad[codes])), "2024-01-31 or 2024-01-31 13:45")
     free = np.any(stacked != stacked[0], axis=0)
     if not free.any():
-        return RowTimes((place,), readings, codes)
+        return RowTimes((place,), readings, codes, clock=parted.clock)
     edges = np.searchsorted(stack.origin, np.arange(len(stack.sources) + 1, dtype=np.int32))
     fits = []
     for source in range(len(stack.sources)):
@@ -164,10 +176,10 @@ def _parse(stack: Stack, place: int, column: pl.Series, log: Log) -> RowTimes:
             value = present[np.argmax(misfits[np.argmin(misfits.sum(axis=1))])]
             row = edges[source] + np.argmax(codes[edges[source] :] == value)
             raise InputError(
-                f"{stack.place(int(row))}: {values[int(value)]!r} has day and month in another order than "
+                f"{stack.place(int(row))}: {str(column[int(row)])!r} has day and month in another order than "
                 f"the other dates in column {name!r}. Write them all in one way, such as 2024-01-31."
             )
-    return RowTimes((place,), readings, codes, tuple(fits))
+    return RowTimes((place,), readings, codes, tuple(fits), parted.clock)
 
 
 def _fits(readings: Ints) -> tuple[str, ...]:

@@ -1,0 +1,51 @@
+"""Parts timestamps into dates and times of day. A million distinct timestamps hold few of either."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wearaudit.formats.sheets.sheet import Ints, factorize
+from wearaudit.formats.tables import dates
+
+_BEFORE_CLOCK = r"(?:[Tt_]|,?\s+)$"
+_HOUR_DIGITS = 2
+_GLANCE = 100  # filled cells
+
+
+@dataclass(frozen=True)
+class DateAndClock:
+    """`values` are the distinct dates, and the whole text of any cell that is not a date and a time of day.
+
+    `codes` is each row's place among them, and `clock` the microseconds to add, unless there are none.
+    `zoned` says whether a time of day names its zone.
+    """
+
+    values: pl.Series
+    codes: NDArray[np.uint32]
+    clock: Ints | None = None
+    zoned: bool = False
+
+
+def split(column: pl.Series) -> DateAndClock:
+    if column.dtype != pl.String or not any(":" in cell for cell in column.drop_nulls().head(_GLANCE)):
+        return DateAndClock(*factorize(column))
+    # The cut is only a guess. A row counts as parted if both of its parts prove to be what they should.
+    cut = column.str.find(":", literal=True).cast(pl.Int32) - _HOUR_DIGITS
+    heads, head = factorize(column.str.head(cut))
+    tails, tail = factorize(column.str.slice(cut))
+    days = heads.str.replace(_BEFORE_CLOCK, "")
+    clocks = dates.clock_readings(tails)
+    parted = dates.is_date_alone(days).to_numpy()[head] & clocks["clock"].is_not_null().to_numpy()[tail]
+    if not (has_mark := (days != heads).to_numpy()).all():
+        parted &= has_mark[head] | tails.str.starts_with(" ").to_numpy()[tail]
+    clock = clocks["clock"].fill_null(0).to_numpy()[tail]
+    if parted.all():
+        return DateAndClock(days, head, clock, clocks["zone"].any())
+    others, other = factorize(column.filter(~parted))
+    used = np.bincount(head[parted], minlength=len(days)) > 0
+    codes = (np.cumsum(used) - 1).astype(np.uint32)[head]
+    codes[~parted] = used.sum() + other
+    zoned = bool(clocks["zone"].to_numpy()[tail[parted]].any())
+    return DateAndClock(pl.concat([days.filter(used), others]), codes, np.where(parted, clock, 0), zoned)
