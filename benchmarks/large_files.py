@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyreadstat
+import wfdb
 
 START = 1_706_608_800  # 2024-01-30 10:00 in UTC
 rng = np.random.default_rng(0)
@@ -225,6 +226,18 @@ def edf(folder, size):
     edfio.Edf(signals, starttime=time(10)).write(folder / "p01.edf")
 
 
+def wfdb_record(folder, size):
+    counts = (acceleration(size // 6) * 1_000).astype(np.int16)
+    counts.astype("<i2").tofile(folder / "p01.dat")
+    lines = [f"p01.dat 16 1000/g 16 0 0 0 0 Accel {name}" for name in "XYZ"]
+    (folder / "p01.hea").write_text("\n".join([f"p01 3 100 {len(counts)}", *lines, ""]))
+
+
+def read_wfdb(path):
+    """The header leads to the samples, so their own file needs no call."""
+    return wfdb.read_record(path.with_suffix(""), layout="expanded", resolution=32) if path.suffix == ".hea" else None
+
+
 def read_avro(path):
     with path.open("rb") as file:
         return list(fastavro.reader(file))
@@ -254,4 +267,5 @@ FORMATS = {
     "Axivity": (cwa, "actfast", actfast.read),
     "GENEActiv": (geneactiv, "actfast", actfast.read),
     "EDF": (edf, "edfio", lambda path: [signal.data for signal in edfio.read_edf(path).signals]),
+    "WFDB": (wfdb_record, "wfdb", read_wfdb),
 }

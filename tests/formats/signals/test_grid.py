@@ -56,3 +56,14 @@ def test_channels_that_share_their_times_each_take_the_nearest_sample(drift):
     assert np.isnan(one.values).sum() == pytest.approx(500, abs=2)
     assert np.nanmax(np.abs(one.values - ticks)) < 1.1 / 50
     np.testing.assert_array_equal(three.values, np.column_stack([one.values] * 3))
+
+
+def test_a_long_uneven_signal_is_interpolated_across_the_ends_of_chunks():
+    rng = np.random.default_rng(0)
+    steps = np.delete(np.arange(3 * grid.CHUNK), np.s_[grid.CHUNK - 20 : grid.CHUNK + 20])
+    time, values = (steps + rng.uniform(-0.2, 0.2, len(steps))) / 50, rng.normal(size=len(steps))
+    signal = grid.resample(time, values[:, None], "")
+    truth = np.interp(signal.start + np.arange(len(signal.values)) / signal.rate, time, values)
+    missing = np.isnan(signal.values)
+    assert np.flatnonzero(missing)[[0, -1]] - grid.CHUNK == pytest.approx([-20, 19], abs=2)
+    np.testing.assert_allclose(signal.values[~missing], truth[~missing], atol=1e-5)

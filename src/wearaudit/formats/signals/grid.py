@@ -107,15 +107,27 @@ def resample(time: Floats, values: Floats, unit: str) -> Signal | None:
         even = np.full((length, values.shape[1]), np.nan, dtype=np.float32)
         even[nearest.astype(np.intp)] = values
     else:
-        even = np.full((length, values.shape[1]), np.nan, dtype=np.float32)
-        ticks, steps = np.arange(length), np.diff(place)
-        before = np.clip(np.searchsorted(place, ticks, side="right") - 1, 0, len(steps) - 1)
-        near = np.minimum(ticks - place[before], place[before + 1] - ticks) < 0.5
-        reach = _NEIGHBOURS * (np.quantile(steps, 0.99) if _has_wide_jitter(steps) else 1)
-        known = (steps[before] < reach) | near
-        for axis in range(values.shape[1]):
-            even[known, axis] = np.interp(ticks[known], place, values[:, axis])
+        even = np.empty((length, values.shape[1]), dtype=np.float32)
+        _interpolate(place, values, even)
     return Signal(even[:, 0] if even.shape[1] == 1 else even, rate, start, unit)
+
+
+def _interpolate(place: Floats, values: Floats, even: Floats) -> None:
+    """Fill the rows of `even` that lie near a sample's `place`, or between neighbouring ones."""
+    steps = np.diff(place)
+    reach = _NEIGHBOURS * (np.quantile(steps, 0.99) if _has_wide_jitter(steps) else 1)
+    for begin in range(0, len(even), CHUNK):
+        chunk = even[begin : begin + CHUNK]
+        ticks = np.arange(begin, begin + len(chunk), dtype=float)
+        # From the sample before the first tick to the one after the last.
+        first, last = np.searchsorted(place, ticks[[0, -1]], side="right")
+        around = slice(first - 1, last + 1)
+        for axis in range(values.shape[1]):
+            chunk[:, axis] = np.interp(ticks, place[around], values[around, axis])
+        if np.any(steps[around] >= reach):
+            before = np.minimum(np.searchsorted(place, ticks, side="right") - 1, len(steps) - 1)
+            near = np.minimum(ticks - place[before], place[before + 1] - ticks) < 0.5
+            chunk[(steps[before] >= reach) & ~near] = np.nan
 
 
 def follow(time: Floats, values: Floats, unit: str) -> Signal | None:

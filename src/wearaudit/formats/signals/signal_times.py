@@ -1,7 +1,7 @@
 """The time column of a table of signals, in seconds."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from statistics import median
@@ -14,8 +14,8 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Sheet, Stack
-from wearaudit.formats.signals import channels
+from wearaudit.formats.sheets.sheet import Ints, Sheet, Stack
+from wearaudit.formats.signals import channels, minutes
 from wearaudit.formats.tables import dates, time_column, times
 
 SLOWEST_STEP = 1.5  # seconds: once a second, with jitter
@@ -39,6 +39,15 @@ class Seconds:
     used: tuple[int, ...]
     dated: bool
     utc: bool = False
+
+
+@dataclass(frozen=True)
+class _Instants:
+    """As `Seconds`, but in microseconds, with `NO_TIME` where a row has none."""
+
+    values: Ints
+    used: tuple[int, ...]
+    dated: bool
 
 
 @lru_cache(maxsize=2**14)
@@ -87,27 +96,50 @@ def distinct_steps(time: Floats) -> Floats:
 
 def read_seconds(stack: Stack, place: int, order: str | None, *, raw: bool, log: Log) -> Seconds | None:
     """The times, or None if they count days. `raw`: the table holds a channel that only signals have."""
-    column, name = stack.columns[place], stack.header[place]
+    column = stack.columns[place]
     if column.dtype == pl.Datetime:
         return Seconds(column.dt.epoch("us").to_numpy() / dates.SECOND, (place,), dated=True)
     if column.dtype == pl.Duration:
         return Seconds(column.dt.total_microseconds().to_numpy() / dates.SECOND, (place,), dated=False)
+    if (runs := minutes.find(column)) and (by_minute := _by_minute(stack, place, runs, order, log)):
+        return by_minute
     numbers = column.cast(pl.Float64, strict=False)
     if numbers.null_count() > column.null_count() and dates.as_numbers(column.head(_GLANCE)).count():
         numbers = dates.as_numbers(column)
     if 2 * numbers.is_finite().sum() > column.count():
         return _from_numbers(stack, place, numbers.to_numpy(), raw, log)
+    found = _from_text(stack, place, order, log)
+    return None if found is None else _in_seconds(found)
+
+
+def _by_minute(stack: Stack, place: int, runs: minutes.Minutes, order: str | None, log: Log) -> Seconds | None:
+    """The times from each minute's first row. None if a date in another column changes within a minute."""
+    pending = Log()
+    firsts = _from_text(stack.keep(runs.begins), place, order, pending)
+    if firsts is None or not all(runs.holds_throughout(stack.columns[i]) for i in firsts.used if i != place):
+        return None
+    log.extend(pending)
+    return _in_seconds(replace(firsts, values=runs.fill_in(firsts.values)))
+
+
+def _in_seconds(instants: _Instants) -> Seconds:
+    seconds = instants.values / dates.SECOND
+    seconds[instants.values == times.NO_TIME] = np.nan
+    return Seconds(seconds, instants.used, instants.dated)
+
+
+def _from_text(stack: Stack, place: int, order: str | None, log: Log) -> _Instants | None:
+    column = stack.columns[place]
     if (iso := _from_iso(column.cast(pl.String))) is not None:
-        return Seconds(iso.dt.epoch("us").to_numpy() / dates.SECOND, (place,), dated=True)
+        return _Instants(iso.dt.epoch("us").fill_null(times.NO_TIME).to_numpy(), (place,), dated=True)
     if time_column.is_clock(column) and not any(map(time_column.is_dated, stack.columns)):
-        clock = dates.clocks(column).to_numpy() / dates.SECOND
-        midnights = np.cumsum(np.diff(clock, prepend=np.nan) < -DAY / 2)
-        return Seconds(clock + DAY * midnights, (place,), dated=False)
-    found = times.find_times(stack, name, log)
+        clock, day = dates.clocks(column), DAY * dates.SECOND
+        midnights = (clock.diff() < -day / 2).fill_null(False).cum_sum().cast(pl.Int64)
+        return _Instants((clock + day * midnights).fill_null(times.NO_TIME).to_numpy(), (place,), dated=False)
+    found = times.find_times(stack, stack.header[place], log)
     if found is None:
         return None
-    instants = times.resolve(stack, found, order, set(), log)
-    return Seconds(np.where(instants == times.NO_TIME, np.nan, instants / dates.SECOND), found.used, True)
+    return _Instants(times.resolve(stack, found, order, set(), log), found.used, dated=True)
 
 
 def _from_iso(text: pl.Series) -> pl.Series | None:
