@@ -235,7 +235,11 @@ def wfdb_record(folder, size):
 
 def read_wfdb(path):
     """The header leads to the samples, so their own file needs no call."""
-    return wfdb.read_record(path.with_suffix(""), layout="expanded", resolution=32) if path.suffix == ".hea" else None
+    return (
+        wfdb.read_record(path.with_suffix(""), layout="expanded", resolution=32)
+        if path.suffix == ".hea"
+        else None
+    )
 
 
 def read_avro(path):

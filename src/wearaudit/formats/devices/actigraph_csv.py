@@ -18,6 +18,7 @@ from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets import delimited
+from wearaudit.formats.sheets.cells import of_stream
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.signals import channels, grid
 from wearaudit.formats.signals.stray_text import without_stray_text
@@ -153,13 +154,12 @@ def _read(entry: FileEntry, order: str | None, log: Log) -> _ActiLifeFile:
 
 
 def _beginning(entry: FileEntry) -> str:
-    """The first lines of a large file that polars can read from disk, and "" for any other."""
-    if entry.members or entry.lower_path.endswith(".gz") or entry.size() <= _BEGINNING:
+    """The first lines of a long file that is not gzipped, and "" for any other."""
+    if entry.lower_path.endswith(".gz") or entry.size() <= _BEGINNING:
         return ""
     with entry.open() as stream:
-        text = decode(stream.read(_BEGINNING)).replace("\r\n", "\n")
-    # polars ends no line at a carriage return alone, and would count the header's lines otherwise.
-    return "" if "\r" in text else text.rpartition("\n")[0]
+        text = decode(stream.read(_BEGINNING))
+    return re.sub("\r\n?", "\n", text).rpartition("\n")[0]
 
 
 def _header(text: str, entry: FileEntry) -> str:
@@ -193,16 +193,10 @@ def _with_all_rows(beginning: Sheet, entry: FileEntry) -> Sheet | None:
     if beginning.separator != ",":
         return None
     keys = map(names.key, beginning.header)
-    schema = {
-        str(place): pl.Float64 if key in _AMOUNTS or channels.axis_of(key) else pl.String
-        for place, key in enumerate(keys)
-    }
-    above = beginning.source.first_line - 1
-    try:
-        frame = pl.read_csv(entry.file, has_header=False, skip_lines=above, schema=schema, glob=False)
-    except pl.exceptions.PolarsError:
-        return None
-    return replace(beginning, frame=frame)
+    types = [pl.Float64 if key in _AMOUNTS or channels.axis_of(key) else pl.String for key in keys]
+    with entry.open() as stream:
+        frame = of_stream(stream, beginning.separator, beginning.source.first_line - 1, types)
+    return None if frame is None else replace(beginning, frame=frame)
 
 
 def _has_digit(frame: pl.DataFrame) -> pl.Series:

@@ -17,7 +17,9 @@ from wearaudit.formats.devices import decoded, traces
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields, finds
 from wearaudit.formats.notes import Log
-from wearaudit.formats.signals import channels
+from wearaudit.formats.signals import kept
+from wearaudit.formats.signals.signal_columns import Channel
+from wearaudit.formats.signals.track import Loader
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.libraries import library
 
@@ -63,18 +65,19 @@ def _add(entry: FileEntry, found: FoundData) -> None:
     used = [in_file[channel.places[0]] for channel in listed]
     stop = start + max((trace.length / trace.rate for trace in used), default=0.0)
     described = decoded.Decoded(beginnings, serial, {"sex": sex}, tags, dated)
-    decoded.add_track(entry, described, stop, partial(_load, entry.light()), found)
+    load: Loader = partial(_load, entry.light(), listed, start)
+    if all(trace.length <= decoded.DIGESTED for trace in used):
+        load = kept.until_loaded(beginnings, kept.size_of(beginnings.values()), load, [entry.file])
+    decoded.add_track(entry, described, stop, load, found)
 
 
-def _load(entry: FileEntry) -> dict[str, Signal]:
+def _load(entry: FileEntry, listed: list[Channel], start: float) -> dict[str, Signal]:
     try:
         with _decoding(entry):
-            edf, in_file = _open(entry)
-            start, _ = _start(edf, entry)
-            signals = traces.to_signals(in_file, traces.to_channels(in_file, str(entry), Log()), start)
+            _, in_file = _open(entry)
+            return traces.to_signals(in_file, listed, start)
     except InputError:  # The file has changed since it was first read.
         return {}
-    return {name: signals[name] for name in channels.ordered(signals)}
 
 
 @contextmanager

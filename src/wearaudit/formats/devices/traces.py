@@ -33,17 +33,17 @@ def to_channels(traces: Sequence[Trace], where: str, log: Log) -> list[Channel]:
     """The channels, each with its places among the traces and the conversion to its unit."""
     usable = [i for i, trace in enumerate(traces) if trace.length > 1 and 0 < trace.rate < np.inf]
     labels = fields.without_identifiers([traces[i].label or "unnamed" for i in usable], where, log)
-    found = []
+    found = {}
     for name, numbers in _groups(labels, [traces[i].rate for i in usable]).items():
         places = tuple(usable[number] for number in numbers)
         unit = traces[places[0]].unit
         if name in UNITS:
             stated = Channel(name, places, names.key(unit.replace("²", "2")))
             some = np.column_stack([_some_values(traces[i]) for i in places])
-            found.append(signal_columns.with_unit(stated, some, where, log))
+            found[name] = signal_columns.with_unit(stated, some, where, log)
         else:
-            found.append(Channel(name, places, unit))
-    return found
+            found[name] = Channel(name, places, unit)
+    return [found[name] for name in channels.ordered(found)]
 
 
 def _groups(labels: Sequence[str], rates: Sequence[float]) -> dict[str, list[int]]:

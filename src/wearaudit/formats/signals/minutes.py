@@ -36,10 +36,13 @@ class Minutes:
 
 
 def find(column: pl.Series) -> Minutes | None:
-    """The runs in a column of timestamps, unless they are too short to save any work."""
+    """The runs in a column of timestamps, unless its first rows show that minutes hardly repeat."""
     if column.dtype != pl.String or len(column) <= _GLANCE:
         return None
-    if _runs(column.head(_GLANCE)).begins.mean() > 0.5:
+    up_to_minute = [
+        cell[: cell.find(":") + len(":mm")] for cell in column.head(_GLANCE).to_list() if cell and ":" in cell
+    ]
+    if not 0 < 2 * len(set(up_to_minute)) <= len(up_to_minute):
         return None
     return _runs(column)
 

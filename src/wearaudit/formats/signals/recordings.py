@@ -21,8 +21,10 @@ def to_recordings(tracks: Sequence[SignalTrack], log: Log) -> tuple[Recording, .
 def _recorded_together(tracks: Iterable[SignalTrack], log: Log) -> list[list[SignalTrack]]:
     """One person's tracks, in order of their starts, to groups that overlap and have different channels."""
     groups: list[list[SignalTrack]] = []
+    unfinished: list[list[SignalTrack]] = []
     for track in tracks:
-        running = [group for group in groups if any(track.overlap(other) > 0 for other in group)]
+        unfinished = [group for group in unfinished if any(other.stop > track.start for other in group)]
+        running = [group for group in unfinished if any(track.overlap(other) > 0 for other in group)]
         fitting = [group for group in running if all(_fit(track, other) for other in group)]
         if fitting:
             fitting[0].append(track)
@@ -31,6 +33,7 @@ def _recorded_together(tracks: Iterable[SignalTrack], log: Log) -> list[list[Sig
             text = "Recordings that overlap another of the same person and channels are kept too: {n}."
             log.add("chosen", text, where=[str(track.place)])
         groups.append([track])
+        unfinished.append(groups[-1])
     return groups
 
 

@@ -16,7 +16,7 @@ from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints, Sheet, Stack
 from wearaudit.formats.signals import channels, minutes
-from wearaudit.formats.tables import dates, time_column, times
+from wearaudit.formats.tables import dates, iso_times, time_column, times
 
 SLOWEST_STEP = 1.5  # seconds: once a second, with jitter
 _UNDER_ONE = 0.9  # a step too small for numbered rows or days, even with jitter
@@ -27,7 +27,6 @@ _NAME = re.compile(
 _UNITS = {"s": 1.0, "se": 1.0, "ms": 1e3, "mil": 1e3, "us": 1e6, "mic": 1e6, "ns": 1e9, "na": 1e9}
 _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _DAY_ONLY = re.compile(r"\d+[-/.]\d+[-/.]\d+")
-_OFFSET = r"[-+]\d\d:?\d\d$"
 _GLANCE = 100  # rows
 
 
@@ -112,7 +111,9 @@ def read_seconds(stack: Stack, place: int, order: str | None, *, raw: bool, log:
     return None if found is None else _in_seconds(found)
 
 
-def _by_minute(stack: Stack, place: int, runs: minutes.Minutes, order: str | None, log: Log) -> Seconds | None:
+def _by_minute(
+    stack: Stack, place: int, runs: minutes.Minutes, order: str | None, log: Log
+) -> Seconds | None:
     """The times from each minute's first row. None if a date in another column changes within a minute."""
     pending = Log()
     firsts = _from_text(stack.keep(runs.begins), place, order, pending)
@@ -130,8 +131,8 @@ def _in_seconds(instants: _Instants) -> Seconds:
 
 def _from_text(stack: Stack, place: int, order: str | None, log: Log) -> _Instants | None:
     column = stack.columns[place]
-    if (iso := _from_iso(column.cast(pl.String))) is not None:
-        return _Instants(iso.dt.epoch("us").fill_null(times.NO_TIME).to_numpy(), (place,), dated=True)
+    if iso := iso_times.read(column):
+        return _Instants(iso.instants.fill_null(times.NO_TIME).to_numpy(), (place,), dated=True)
     if time_column.is_clock(column) and not any(map(time_column.is_dated, stack.columns)):
         clock, day = dates.clocks(column), DAY * dates.SECOND
         midnights = (clock.diff() < -day / 2).fill_null(False).cum_sum().cast(pl.Int64)
@@ -140,22 +141,6 @@ def _from_text(stack: Stack, place: int, order: str | None, log: Log) -> _Instan
     if found is None:
         return None
     return _Instants(times.resolve(stack, found, order, set(), log), found.used, dated=True)
-
-
-def _from_iso(text: pl.Series) -> pl.Series | None:
-    """Timestamps on the clock as written, if all are ISO's. This is far quicker than the general way."""
-    first = text.drop_nulls().head(1)
-    if not first.str.contains(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d").any():
-        return None
-    text = text.str.strip_suffix("Z")
-    if first.str.contains(_OFFSET).any():
-        text = text.str.replace(_OFFSET, "")
-    # polars has a fast parser for formats without fractions.
-    fractions = "%.f" if text.str.contains(".", literal=True).any() else ""
-    form = f"%Y-%m-%d{first[0][10]}%H:%M:%S{fractions}"
-    instants = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    is_whole = instants.null_count() == text.null_count() and text.str.contains(r"^\d{4}-").all()
-    return instants if is_whole else None
 
 
 def _stated_scale(name: str) -> float | None:
