@@ -46,6 +46,11 @@ def default_jobs() -> int:
     return min(os.cpu_count() or 1, MOST_JOBS)
 
 
+def local_threads(jobs: Workers) -> int:
+    """For work that is not to be sent to a cluster."""
+    return jobs if isinstance(jobs, int) else 1
+
+
 @contextmanager
 def connected(scheduler: str | DaskClient | None, jobs: Workers) -> Iterator[Workers]:
     """The cluster at an address or of a `distributed.Client`; without either, `jobs`."""

@@ -68,3 +68,22 @@ def test_a_few_directions_rule_out_no_nearest_point(monkeypatch, dtype, tree_row
     expected = np.nonzero(exact == exact.min(axis=1, keepdims=True))
     assert len(expected[0]) > len(queries)  # so some are tied
     assert sorted(zip(*search(queries / 4), strict=True)) == sorted(zip(*expected, strict=True))
+
+
+@given(seed=st.integers(0, 1000), size=st.integers(1, 600), levels=st.sampled_from([2, 5, 1_000]))
+def test_the_nearest_point_of_another_owner_is_found_among_any_repeats(seed, size, levels):
+    rng = np.random.default_rng(seed)
+    points, queries = (np.float32(rng.integers(0, levels, (rows, 2)) / levels) for rows in (size, 30))
+    owners, asking = rng.integers(0, 3, size), rng.integers(-1, 3, 30)
+    exact = np.where(owners == asking[:, None], np.inf, cdist(queries, points))
+    rows, apart = KDTree(points.copy(), owners).nearest_of_others(queries, asking)
+    np.testing.assert_allclose(apart, exact.min(axis=1), atol=1e-5)
+    found = np.isfinite(apart)
+    np.testing.assert_allclose(exact[found, rows[found]], apart[found], atol=1e-5)
+    assert (rows[~found] == -1).all()
+
+
+def test_repeats_of_one_point_are_not_all_compared():
+    tree = KDTree(np.float32([[0, 0], [9, 9]]).repeat(25_000, axis=0), np.arange(50_000))
+    compared = tree._search(np.ones((10, 2), np.float32), owners=np.zeros(10, np.int32))[2]
+    assert compared <= 10 * 64

@@ -3,7 +3,7 @@ from dataclasses import replace
 import polars as pl
 
 import wearaudit
-from wearaudit.samples.rare_values import rare_values
+from wearaudit.samples.rare_values import rare_values, real_values
 
 
 def test_a_day_that_only_the_hours_hold_counts_among_the_real_ones():
@@ -17,6 +17,6 @@ def test_a_day_that_only_the_hours_hold_counts_among_the_real_ones():
 
     def extremes(steps):
         release = replace(study, tables=(replace(days, frame=days.frame.with_columns(steps=pl.lit(steps))),))
-        return [found.column for found in rare_values(release, original, synthetic=True)]
+        return [found.column for found in rare_values(release, real_values(original), synthetic=True)]
 
     assert (extremes(fifth), extremes(fifth + 1)) == ([], ["steps"])

@@ -62,7 +62,7 @@ def test_a_large_release_gets_the_shortlist(cohort, protect_with, monkeypatch):
     monkeypatch.setattr(linking, "FEW_PEOPLE", 10)
     monkeypatch.setattr(linking, "FULL_CELLS", 10)
     monkeypatch.setattr(
-        "wearaudit.workflows.protect.preparing.audit_first",
+        "wearaudit.workflows.protect.run.audit_first",
         lambda *_: wearaudit.scenarios.ledger.Ledger([], None, None),
     )
     shortlisted = []

@@ -11,6 +11,7 @@ from wearaudit.data.study import DAY
 from wearaudit.protections.people import Microaggregate
 from wearaudit.protections.redraw import Redraw
 from wearaudit.protections.signals import FIRST_DAY, ResetClock
+from wearaudit.scenarios import rounds
 
 CLAIMS = {
     "synthesise": (Redraw, 'use = "redraw"'),
@@ -76,6 +77,21 @@ def test_a_single_person_copied(planted, cohort, people):
     result = planted(cohort(people), all_but_one)
     assert_caught(result, "copies")
     assert result.scenarios["copies"].rate == pytest.approx(1 / people)
+
+
+def test_a_large_study_is_made_again_from_a_crowd_that_still_shows_a_leak(planted, cohort, monkeypatch):
+    monkeypatch.setattr(rounds, "MAX_RELEASED", 40)
+    sizes = []
+
+    def dates_kept(panel, rng):
+        sizes.append(panel.records)
+        return replace(unrelated(panel, rng), day=panel.day)
+
+    study = cohort(120).filter(pl.int_range(120 * 28).shuffle(0) % 4 > 0)
+    result = planted(study, dates_kept)
+    assert_caught(result, "membership")
+    assert result.scenarios["membership"].targets == 40
+    assert set(sizes) <= {120, 32}
 
 
 def test_blended_series_with_exact_attributes(planted, cohort, rng):

@@ -1,5 +1,6 @@
 import hashlib
 import stat
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 import wearaudit
 from wearaudit import InputError
 from wearaudit.cli import app
+from wearaudit.data.study import Table
 from wearaudit.report.protection import show_judgement
 from wearaudit.workflows.protect import run as run_module
 from wearaudit.workflows.protect.tables import TableMaker
@@ -89,6 +91,28 @@ def test_the_reported_figure_is_not_the_one_that_chose_the_recipe(source, tmp_pa
     monkeypatch.setattr(run_module, "_is_safe", lambda *_: False)
     result = wearaudit.protect(source / "days.csv", out=tmp_path / "out")
     assert (len(judged), result.released) == (1, False)
+
+
+@pytest.mark.parametrize("command", ["protect", "verify"])
+def test_no_table_is_held_while_the_attacks_run(tmp_path, monkeypatch, command):
+    wearaudit.simulate(12, 40).tables[0].frame.write_csv(path := tmp_path / "days.csv")
+    tables, held = [], {}
+
+    def watched(table, frame, step):
+        vars(table).update(frame=frame, step=step)
+        tables.append(weakref.ref(table))
+
+    def progress(label, done, total):
+        if label in ("Trying other-days", "Trying membership", "Trying copies") and (done, total) == (0, 1):
+            held[label] = max([held.get(label, 0), *(table().frame.height for table in tables if table())])
+
+    monkeypatch.setattr(Table, "__init__", watched)
+    if command == "protect":
+        wearaudit.protect(path, out=tmp_path / "out", pick=1, jobs=1, progress=progress)
+    else:
+        wearaudit.verify(path, original=path, jobs=1, progress=progress)
+    assert len(held) == 3
+    assert 12 <= max(held.values()) <= 12 * 5
 
 
 def test_no_byte_of_the_release_or_report_holds_an_id(protected):

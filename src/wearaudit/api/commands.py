@@ -323,7 +323,7 @@ def protect(
     """
     from wearaudit.formats.writing import FORMATS, drafting, read_key
     from wearaudit.samples.resolutions import RESOLUTIONS
-    from wearaudit.workflows.protect import Plan, read_recipe, run_protection
+    from wearaudit.workflows.protect import Plan, prepare, read_recipe, run_protection
 
     reading = reading_among(locals())
     outside = gather(extensions)
@@ -352,8 +352,12 @@ def protect(
         raise InputError("Name a new folder for the release with --out, or give --dry-run.")
     drafts = nullcontext() if dry_run or out is None else drafting(Path(out), source_paths(source))
     with drafts as draft, connected(scheduler, options.jobs) as workers:
-        study = read_source(source, reading, outside.formats)
-        done = run_protection(study, plan, replace(options, jobs=workers), draft, progress)
+        with step("Reading", progress):
+            study = read_source(source, reading, outside.formats)
+        with step("Preparing samples and analyses", progress):
+            prepared = prepare(study, plan, replace(options, jobs=workers), progress)
+        del study  # frees the tables, unless the caller gave them
+        done = run_protection(prepared, plan, draft, progress)
         return Protection(**vars(done.results), tables=done.tables)
 
 
@@ -421,7 +425,7 @@ def verify(
         'exceeds'
     """
     from wearaudit.workflows.submission import read_submission
-    from wearaudit.workflows.verify import run_verification
+    from wearaudit.workflows.verify import prepare, run_verification
 
     reading = reading_among(locals())
     outside = gather(extensions)
@@ -430,18 +434,23 @@ def verify(
     if out is not None:
         files.check_folder(Path(out))
     with connected(scheduler, options.jobs) as workers:
-        results = run_verification(
-            read_submission(release, original, key, outsiders, reading, outside.formats),
-            replace(options, jobs=workers),
-            progress,
-            sensitive=listed(sensitive),
-            analyses=_formulas(analysis),
-            context=recipient,
-            checks=outside.checks,
-        )
+        with step("Reading", progress):
+            given = read_submission(release, original, key, outsiders, reading, outside.formats)
+        with step("Preparing samples and analyses", progress):
+            prepared = prepare(
+                given,
+                replace(options, jobs=workers),
+                progress,
+                sensitive=listed(sensitive),
+                analyses=_formulas(analysis),
+                checks=outside.checks,
+            )
+        del given  # frees the tables, unless the caller gave them
+        results = run_verification(prepared, recipient, progress)
     result = Verification(**vars(results))
     if out is not None:
-        result.save(out)
+        with step("Writing the report", progress):
+            result.save(out)
     return result
 
 

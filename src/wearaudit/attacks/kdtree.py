@@ -11,32 +11,56 @@ from wearaudit.data.arrays import Floats, Ints, compiled
 
 LEAF = 64  # points at most
 PROBES = 32
+_NO_OWNERS = np.empty(0, np.int32)
 
 
 class KDTree:
-    def __init__(self, points: Floats) -> None:
-        """Index distinct `points` (rows x coordinates). If they lie column by column, they are reordered in place."""
+    def __init__(self, points: Floats, owners: Ints = _NO_OWNERS) -> None:
+        """Index `points` (rows x coordinates). If they lie column by column, they are reordered in place.
+
+        They should be distinct, unless they have `owners` and are searched by `nearest_of_others`.
+        """
         self.columns = np.ascontiguousarray(points.T)
         self.rows, self.nodes, self.boxes = _grow(self.columns, LEAF)
         self.rounding = tolerance(points)
+        self.owners = owners[self.rows].astype(np.int32, copy=False) if len(owners) else _NO_OWNERS
 
     def __call__(self, queries: Floats) -> tuple[Ints, Ints]:
         """(query rows, point rows): a pair for each nearest point."""
-        return self._search(queries)[:2]
+        asked, found, _ = self._search(queries)
+        return asked, self.rows[found]
+
+    def nearest_of_others(self, queries: Floats, owners: Ints) -> tuple[Ints, Floats]:
+        """For each query, the row of one nearest point that is not its owner's, or -1, and how far that is."""
+        asked, found, _ = self._search(queries, owners=owners.astype(np.int32, copy=False))
+        rows, apart = np.full(len(queries), -1, np.int32), np.full(len(queries), np.inf)
+        rows[asked] = self.rows[found]
+        apart[asked] = np.linalg.norm(self.columns[:, found].T - queries[asked], axis=1)
+        return rows, apart
 
     def effort(self) -> float:
         """How many coordinates a search compares, on average, going by some of the points' nearest others."""
         probes = self.columns.T[:: max(self.columns.shape[1] // PROBES, 1)]
         return self._search(probes, beyond=0.0)[2] * len(self.columns) / len(probes)
 
-    def _search(self, queries: Floats, beyond: float = -1.0) -> tuple[Ints, Ints, int]:
+    def _search(
+        self, queries: Floats, beyond: float = -1.0, owners: Ints = _NO_OWNERS
+    ) -> tuple[Ints, Ints, int]:
         columns = np.array(queries.T, self.columns.dtype, order="C")
         # In the order of a tree of their own, the queries find the nodes that they need still in the cache.
         order = _grow(columns, LEAF)[0]
+        shunned = owners[order] if len(owners) else owners
         asked, found, compared = _search(
-            self.columns, self.nodes, self.boxes, columns.T.copy(), self.rounding, beyond
+            self.columns,
+            self.owners,
+            self.nodes,
+            self.boxes,
+            columns.T.copy(),
+            shunned,
+            self.rounding,
+            beyond,
         )
-        return order[asked], self.rows[found], compared
+        return order[asked], found, compared
 
 
 @compiled
@@ -100,9 +124,19 @@ def _swap(values: Floats | Ints, places: Ints) -> None:
 
 @compiled
 def _search(
-    columns: Floats, nodes: Ints, boxes: Floats, queries: Floats, rounding: float, beyond: float
+    columns: Floats,
+    owners: Ints,
+    nodes: Ints,
+    boxes: Floats,
+    queries: Floats,
+    shunned: Ints,
+    rounding: float,
+    beyond: float,
 ) -> tuple[Ints, Ints, int]:
-    """Only points whose squared distance is above `beyond` count."""
+    """Only points whose squared distance is above `beyond` count.
+
+    If each query has a `shunned` owner, that one's points do not count either, and no tie is kept.
+    """
     zero = columns.dtype.type(0)
     squares = np.empty(LEAF, columns.dtype)
     waiting, gaps = np.empty(len(nodes) + 1, np.int32), np.empty(len(nodes) + 1, columns.dtype)
@@ -133,6 +167,8 @@ def _search(
                 depth += 2
                 continue
             for start in range(nodes[node, 0], nodes[node, 1], LEAF):
+                if gaps[depth] > limit:  # a leaf is longer than `LEAF` only if its points are all the same
+                    break
                 count = min(nodes[node, 1] - start, LEAF)
                 compared += count
                 for i in range(count):
@@ -142,7 +178,13 @@ def _search(
                     for i in range(count):
                         squares[i] += (column[i] - x) * (column[i] - x)
                 for i in range(count):
-                    if squares[i] <= limit and squares[i] > beyond:
+                    if squares[i] > limit or squares[i] <= beyond:
+                        continue
+                    if len(shunned):
+                        if owners[start + i] != shunned[q]:
+                            near[0], apart[0], seen = start + i, -np.inf, 1
+                            limit = squares[i] * (1 - 2 * rounding) - slack**2
+                    else:
                         near[seen], apart[seen] = start + i, squares[i]
                         seen += 1
                         least = min(least, squares[i])

@@ -96,15 +96,22 @@ class Panel:
         return [column.name for column in self.columns]
 
     @property
+    def all_columns(self) -> list[Column]:
+        """The columns at any resolution, and the attributes."""
+        return [
+            *self.columns,
+            *(column for table in self.finer for column in table.columns),
+            *self.attributes,
+        ]
+
+    @property
     def all_names(self) -> list[str]:
-        """Of the columns at any resolution, and of the attributes."""
-        finer = (column for table in self.finer for column in table.columns)
-        return list(dict.fromkeys(column.name for column in (*self.columns, *finer, *self.attributes)))
+        return list(dict.fromkeys(column.name for column in self.all_columns))
 
     def rows(self, rows: Bools | Ints) -> Self:
         """Some rows, without the records that are then empty."""
-        rows = np.arange(len(self.day))[rows]
-        return self.with_rows(self.record[rows], self.day[rows], self.values[rows], source=rows)
+        kept = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, int)
+        return self.with_rows(self.record[kept], self.day[kept], self.values[kept], source=kept)
 
     def with_rows(
         self,
@@ -144,6 +151,8 @@ class Panel:
 
         def others(values: Floats, columns: tuple[Column, ...]) -> tuple[Floats, tuple[Column, ...]]:
             kept = [j for j, column in enumerate(columns) if column.name not in names]
+            if len(kept) == len(columns):
+                return values, columns
             return values[:, kept], tuple(columns[j] for j in kept)
 
         finer = []
@@ -160,8 +169,12 @@ class Panel:
     def means(self, values: Floats | None = None) -> Floats:
         """Each record's mean of each column of `values` (by default its own); NaN where it has none."""
         values = self.values if values is None else values
-        counts = np.add.reduceat(~np.isnan(values), self.bounds[:-1], dtype=float)
-        return np.add.reduceat(np.nan_to_num(values), self.bounds[:-1]) / np.where(counts > 0, counts, np.nan)
+        means = np.empty((self.records, values.shape[1]))
+        for j, column in enumerate(values.T):
+            counts = np.add.reduceat(~np.isnan(column), self.bounds[:-1], dtype=float)
+            sums = np.add.reduceat(np.nan_to_num(column), self.bounds[:-1], dtype=float)
+            means[:, j] = sums / np.where(counts > 0, counts, np.nan)
+        return means
 
     def _finer_of(self, source: Ints) -> tuple[FinerTable, ...]:
         new_row = np.full(len(self.day), -1)

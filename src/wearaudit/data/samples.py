@@ -65,6 +65,9 @@ class Samples:
         """Each row's place among its person's rows, from 0."""
         return np.arange(len(self)) - self.bounds[:-1].repeat(self.counts)
 
+    def column(self, feature: Feature) -> Floats:
+        return self.values[:, self.features.index(feature)]
+
     def shuffled_position(self, rng: np.random.Generator) -> Ints:
         """Each row's place in a random order of its person's rows, from 0."""
         return self.position[np.lexsort((rng.random(len(self)), self.person))]

@@ -34,6 +34,8 @@ def common_range(values: Floats, person: Ints, fewest: int = FEWEST_HOLDERS) -> 
 
 def without_rare_text(panel: Panel) -> Panel:
     """Text that too few people hold becomes missing, and leaves the column's levels. So may a whole column."""
+    if not any(column.levels for column in panel.all_columns):
+        return panel
     owner = panel.owner[panel.record]
     emptied: set[str] = set()
 

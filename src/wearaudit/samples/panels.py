@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wearaudit.data.arrays import Floats, Ints
+from wearaudit.data.arrays import Floats, Ints, ranges
 from wearaudit.data.panel import Column, FinerTable, Panel
 from wearaudit.data.samples import Track
 from wearaudit.data.study import DAY, Study, Table
@@ -23,11 +23,10 @@ def study_panel(study: Study, days: Track | None = None) -> Panel:
     """
     days = days or table_tracks(study)[0][0]
     samples, people = days.samples, len(days.ids)
-    daily = [j for j, feature in enumerate(samples.features) if not feature.detail]
+    daily = [feature for feature in samples.features if not feature.detail]  # these come first
     given_by_day = {name for table in study.tables if table.step == DAY for name in table.measures}
     columns = []
-    for j in daily:
-        feature = samples.features[j]
+    for j, feature in enumerate(daily):
         column = _column(feature.name, samples.values[:, j], feature.levels)
         columns.append(replace(column, from_finer=feature.name not in given_by_day))
     attributes = pl.DataFrame({"person": days.ids})
@@ -37,7 +36,7 @@ def study_panel(study: Study, days: Track | None = None) -> Panel:
     return Panel(
         record=samples.person,
         day=samples.time // DAY,
-        values=samples.values[:, daily],
+        values=samples.values[:, : len(daily)],
         columns=tuple(columns),
         owner=np.arange(people),
         traits=traits,
@@ -52,28 +51,33 @@ def study_panel(study: Study, days: Track | None = None) -> Panel:
 def panel_study(panel: Panel, ids: list[str]) -> Study:
     """The panel as tables, in which record r is called `ids[r]`."""
     names = pl.Series("person", ids, pl.String)
-    place = names.rank("ordinal").to_numpy()
+    by_name = names.arg_sort().to_numpy()
 
-    def table(row: Ints, second: Ints | int, measures: list[pl.Series], step: int) -> Table:
-        person = names.gather(panel.record[row])
-        time = pl.Series("time", (panel.day[row] * DAY + second) * 1_000_000).cast(pl.Datetime("us"))
-        order = np.argsort(place[panel.record[row]], kind="stable")
-        return Table(pl.DataFrame([person, time, *measures])[order], step)
+    def in_order(record: Ints) -> Ints:
+        """The rows of each record in turn, by its name. They are sorted by `record`."""
+        bounds = np.searchsorted(record, np.arange(panel.records + 1))
+        return ranges(bounds[by_name], np.diff(bounds)[by_name])
 
-    tables = [
-        table(finer.row, finer.second, _decoded(finer.values, finer.columns), finer.step)
-        for finer in panel.finer
-    ]
+    def keys(row: Ints, second: Ints | int) -> list[pl.Series]:
+        time = pl.Series("time", (panel.day[row] * DAY + second) * 1_000_000)
+        return [names.gather(panel.record[row]), time.cast(pl.Datetime("us"))]
+
+    tables = []
+    for finer in panel.finer:
+        rows = in_order(panel.record[finer.row])
+        frame = [*keys(finer.row[rows], finer.second[rows]), *_decoded(finer.values, finer.columns, rows)]
+        tables.append(Table(pl.DataFrame(frame), finer.step))
     held_finer = {column.name for finer in panel.finer for column in finer.columns}
     daily = panel.without({c.name for c in panel.columns if c.from_finer and c.name in held_finer})
     if daily.columns:
-        rows = np.arange(len(panel.day))
+        rows = in_order(panel.record)
         if panel.finer:  # the days that only a finer table has
-            rows = rows[~np.isnan(daily.values).all(axis=1)]
-        tables.insert(0, table(rows, 0, _decoded(daily.values[rows], daily.columns), DAY))
+            rows = rows[~np.isnan(daily.values[rows]).all(axis=1)]
+        frame = [*keys(rows, 0), *_decoded(daily.values, daily.columns, rows)]
+        tables.insert(0, Table(pl.DataFrame(frame), DAY))
     attributes = None
     if panel.attributes:
-        attributes = pl.DataFrame([names, *_decoded(panel.traits, panel.attributes)]).sort("person")
+        attributes = pl.DataFrame([names[by_name], *_decoded(panel.traits, panel.attributes, by_name)])
     return Study(tuple(tables), attributes=attributes)
 
 
@@ -121,10 +125,10 @@ def _column(name: str, values: Floats, categories: tuple[str, ...]) -> Column:
     return Column(name, decimals=decimals, signed=bool((present < 0).any()))
 
 
-def _decoded(values: Floats, columns: tuple[Column, ...]) -> list[pl.Series]:
+def _decoded(values: Floats, columns: tuple[Column, ...], rows: Ints) -> list[pl.Series]:
     decoded = []
     for j, column in enumerate(columns):
-        series = pl.Series(column.name, values[:, j], pl.Float64, nan_to_null=True)
+        series = pl.Series(column.name, values[rows, j], pl.Float64, nan_to_null=True)
         if column.levels:
             series = pl.Series(column.name, column.levels).gather(series.cast(pl.UInt32))
         decoded.append(series)

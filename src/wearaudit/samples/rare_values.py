@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from wearaudit.data.outline import outline
 from wearaudit.data.protection import RareValues
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import DAY, Study
@@ -14,15 +15,21 @@ from wearaudit.samples.panels import panel_study, study_panel
 _ROUNDING = 1e-9  # the relative change that writing a number and reading it back may make
 
 
-def rare_values(release: Study, original: Study, *, synthetic: bool) -> tuple[RareValues, ...]:
-    """The columns that show a rare category or, in a `synthetic` release, go beyond the fifth most extreme person."""
-    real = dict(_frames(original))
-    if any(
-        table.step < DAY for table in original.tables
-    ):  # a day that only a finer table has is a real day too
+def real_values(original: Study) -> Study:
+    """Each person's categories and extremes. A day that only a finer table has is a real day too."""
+    if finer := [table for table in original.tables if table.step < DAY]:
         days = table_tracks(original)[0][0]
         daily = panel_study(replace(study_panel(original, days), finer=()), days.ids)
-        real |= {table.step: table.frame for table in daily.tables}
+        original = replace(original, tables=(*daily.tables, *finer))
+    return outline(original)
+
+
+def rare_values(release: Study, held_by_people: Study, *, synthetic: bool) -> tuple[RareValues, ...]:
+    """The columns that show a rare category or, in a `synthetic` release, go beyond the fifth most extreme person.
+
+    `held_by_people` are the original's `real_values`.
+    """
+    real = dict(_frames(held_by_people))
     found = []
     for step, frame in _frames(release):
         if step not in real:

@@ -11,7 +11,7 @@ from wearaudit.data.recording import Recording, Signal
 from wearaudit.data.release import Release
 from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Study, Table
-from wearaudit.parallel import Workers, run_all
+from wearaudit.parallel import Workers, local_threads, run_all
 from wearaudit.samples.days import table_tracks
 from wearaudit.samples.episodes import SECONDS, Cut, cut_signals, episode_track
 from wearaudit.signals.screening import screen
@@ -110,7 +110,7 @@ def sample_beside(study: Study, source: Track | None, lengths: tuple[int, ...], 
     tracks = table_tracks(study)[0] if study.tables else []
     if not study.recordings:
         return Sampled(tracks, study.attributes)
-    threads = jobs if isinstance(jobs, int) else 1  # a release's files are not a cluster's to open
+    threads = local_threads(jobs)  # a release's files are not a cluster's to open
     unchanged: dict[bytes, Cut] = {}
     if source and lengths == (SECONDS,):
         assert source.samples.recording is not None

@@ -10,8 +10,10 @@ import numpy as np
 
 from wearaudit.attacks.copies import find_copies
 from wearaudit.data.errors import NotApplicableError
+from wearaudit.data.outline import outline
 from wearaudit.data.release import Release
 from wearaudit.data.samples import Feature, Sampled, Samples, Track
+from wearaudit.parallel import local_threads
 from wearaudit.samples.dividing import divide, part_of
 from wearaudit.samples.releases import Summaries, episode_lengths
 from wearaudit.scenarios.options import Options
@@ -30,7 +32,14 @@ class Case:
     imitate: Imitate | None = None
     outsiders: Sampled | None = None
     summaries: Summaries = field(default_factory=Summaries)
+    _sampled: tuple[Sampled, dict[str, str] | None] | None = field(default=None, repr=False)
     _rehearsed: dict[tuple[str, float, str, int], "_Rehearsal"] = field(default_factory=dict, repr=False)
+
+    def without_tables(self) -> "Case":
+        """The same case, with the release's samples and only an outline of its tables, which can then be let go."""
+        assert self.release is not None
+        release = replace(self.release, study=outline(self.release.study))
+        return replace(self, release=release, _sampled=self._released)
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -56,12 +65,11 @@ class Case:
     def copies(self) -> dict[str, str]:
         """The records that copy a real person, and whom. Sensitive columns are tested too."""
         found: dict[str, str] = {}
+        threads = local_threads(self.options.jobs)
         for track in self.released.tracks:
-            for known in self._known(track).values():
+            for known in self.known(track).values():
                 if (real := matching(known.tracks, track)) and (features := plain_features(real, track)):
-                    person = find_copies(
-                        track.samples.with_features(features), real.samples.with_features(features)
-                    )
+                    person = find_copies(track.samples, real.samples, features, threads)
                     found |= {track.ids[r]: real.ids[person[r]] for r in np.flatnonzero(person >= 0)}
         return found
 
@@ -70,7 +78,7 @@ class Case:
         """Each track of the release that the attacker can compare with their own data."""
         pairings = []
         for track in self.released.tracks:
-            known = self._known(track)
+            known = self.known(track)
             if usable := next(filter(None, (matching(view.tracks, track) for view in known.values())), None):
                 held = set(track.samples.features)
                 features = tuple(
@@ -142,7 +150,7 @@ class Case:
         }
         return Pairing(side(track, released), Owners.of(track.ids, owners), sides)
 
-    def _known(self, track: Track) -> dict[Attacker, Sampled]:
+    def known(self, track: Track) -> dict[Attacker, Sampled]:
         """What each attacker holds of the whole of what a release's `track` is made from."""
         if not any(source.signals == track.signals for source in self.original.tracks):
             return {}
@@ -160,7 +168,7 @@ class Case:
     def _released(self) -> tuple[Sampled, dict[str, str] | None]:
         if self.release is None:
             return self.original, None
-        return self.sampler.sampled(self.release, self._episodes)
+        return self._sampled or self.sampler.sampled(self.release, self._episodes)
 
     @property
     def _episodes(self) -> Track | None:

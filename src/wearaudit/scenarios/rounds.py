@@ -27,7 +27,10 @@ from wearaudit.scenarios.sampler import Sampler, matching
 FOLDS = 5
 # With no leak, 40 pooled rounds pass a limit of 9% in 19 of 20 studies of 35 people. Larger studies need fewer.
 MAX_ROUNDS, OUTSIDER_SCORES = 40, 560
-MAX_PEOPLE = 1_500  # who are scored; a larger study is still released whole
+MAX_PEOPLE = 1_500  # who are scored
+# A round's release is of these people and others, up to so many. In a smaller crowd each stands out more, so
+# this can only raise the figure, and bounds the time and memory of a round.
+MAX_RELEASED = 5_000
 SURE = 1e-4  # the chance of stopping early in error, for each attack
 FEWEST_OUTSIDERS = 2  # each is compared with the others
 GIVEN, LEFT_OUT, REMADE = "outsiders given", "records left out", "release remade"
@@ -99,7 +102,7 @@ def _with_outsiders(case: Case, whole: Pairing) -> Round:
     if theirs is None or len(theirs.ids) < FEWEST_OUTSIDERS:
         raise NotMeasuredError(f"it needs {FEWEST_OUTSIDERS} outsiders with data by {source.resolution}")
     participants, outsiders = (_some(track.ids, case.options.seed) for track in (source, theirs))
-    views = sampler.known(source)
+    views = case.known(whole.track)
     outside = sampler.known(theirs, case.outsiders)
     joined = {attacker: _joined(views[attacker], outside[attacker], whole.track) for attacker in outside}
     outsiders = [MARK + person for person in outsiders]
@@ -109,23 +112,25 @@ def _with_outsiders(case: Case, whole: Pairing) -> Round:
 
 
 def _leaving_out(case: Case, whole: Pairing) -> list[Round]:
-    people = _some(whole.owners.people, case.options.seed)
-    views = case.sampler.known(case.sampler.source(whole.track))
+    crowd = _some(whole.owners.people, case.options.seed, MAX_RELEASED)
+    people = _some(crowd, case.options.seed)
+    views = case.known(whole.track)
     knowledge = known_to(views, None, whole, case.original, people, case.options, LEFT_OUT)
     track = matching(case.released.tracks, whole.track)
     assert track is not None
+    in_crowd = (whole.owners.among(crowd) >= 0) | (whole.owners.person < 0)
     rounds: list[Round] = []
     for number, outsiders in enumerate(
         _fifths(people, _rounds(people, fewer=case.options.quick), case.options.seed)
     ):
-        kept = np.flatnonzero(whole.owners.among(outsiders) < 0)
+        kept = np.flatnonzero(in_crowd & (whole.owners.among(outsiders) < 0))
         released = partial(_of_records, track, case.released, kept)
         rounds.append(partial(_score_made, knowledge, released, whole.track, outsiders, number))
     return rounds
 
 
 def _remaking(case: Case, whole: Pairing) -> list[Round]:
-    source = case.sampler.source(whole.track)
+    source = _crowd(case, whole)
     people = _some(source.ids, case.options.seed)
     knowledge = known_to(case.sampler.known(source), None, whole, case.original, people, case.options, REMADE)
     return _remade_rounds(case, whole, source, knowledge, people, _rounds(people, fewer=case.options.quick))
@@ -133,7 +138,7 @@ def _remaking(case: Case, whole: Pairing) -> list[Round]:
 
 def _from_another_time(case: Case, whole: Pairing) -> list[Round]:
     sampler, options = case.sampler, case.options
-    source = sampler.source(whole.track)
+    source = _crowd(case, whole)
     divided, ids = divide(source, "halves", options.seed)
     earlier, later = part_of(source, divided.release, ids), part_of(source, divided.known, ids)
     people = _some(earlier.ids, options.seed)
@@ -164,8 +169,18 @@ def _rounds(people: list[str], *, fewer: bool) -> int:
     return min(math.ceil(scores * FOLDS / len(people)), MAX_ROUNDS)
 
 
-def _some(ids: list[str], seed: int) -> list[str]:
-    return [ids[p] for p in sample_people(np.arange(len(ids)), MAX_PEOPLE, seed)]
+def _crowd(case: Case, whole: Pairing) -> Track:
+    """The part of the original that releases are made of again."""
+    source = case.sampler.source(whole.track)
+    return _only(source, _some(source.ids, case.options.seed, MAX_RELEASED))
+
+
+def _only(track: Track, people: list[str]) -> Track:
+    return track.of_people(np.flatnonzero(np.isin(track.ids, people)))
+
+
+def _some(ids: list[str], seed: int, most: int = MAX_PEOPLE) -> list[str]:
+    return [ids[p] for p in sample_people(np.arange(len(ids)), most, seed)]
 
 
 def _fifths(people: list[str], rounds: int, seed: int) -> Iterator[list[str]]:

@@ -40,7 +40,7 @@ class Baseline:
         progress: Progress | None = None,
         checks: Sequence[Check] = (),
     ) -> None:
-        self._original = original
+        self._attributes = replace(original, tables=())
         names = ColumnNames(original)
         signals = [*original.channels, *SUMMARIES] if original.recordings else []
         keep = list(keep)
@@ -91,7 +91,7 @@ class Baseline:
 
     def _attributes_alone(self, release: Study) -> Utility:
         """A study of recordings alone can still have attributes to lose."""
-        lost = lost_columns(self._original, *matched(release, self._original))
+        lost = lost_columns(self._attributes, *matched(release, self._attributes))
         return Utility(lost_columns=tuple(lost))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wearaudit.data.outline import outline
 from wearaudit.data.release import FEWEST_HOLDERS
 from wearaudit.data.study import DAY, HOUR, Study
 from wearaudit.data.utility import Analysis, FailedFinding, Plots, Utility
@@ -37,7 +38,7 @@ class TableBaseline:
         outside_checks: Sequence[Check] = (),
     ) -> None:
         self.checks = CHECKS | {check.name: check for check in outside_checks}
-        self.original, self.keep, self.seed = original, keep, seed
+        self.original, self.keep, self.seed = outline(original), keep, seed
         named = [variable.column for formula in formulas for variable in formula.variables]
         self.weights = dict.fromkeys([*keep, *named, *([label] if label else [])], KEPT_WEIGHT)
         frames = frames_of(original, seed)

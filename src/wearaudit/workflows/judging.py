@@ -7,7 +7,8 @@ from wearaudit.data.protection import Judgement
 from wearaudit.data.release import Release
 from wearaudit.data.results import Context, Remark, Skipped
 from wearaudit.data.study import Study
-from wearaudit.parallel import Progress
+from wearaudit.data.utility import Utility
+from wearaudit.parallel import Progress, step
 from wearaudit.risk.estimates import overall
 from wearaudit.samples.rare_values import rare_values
 from wearaudit.scenarios.case import Case
@@ -32,29 +33,26 @@ def audit_first(original: Original, progress: Progress | None) -> Ledger:
     return evaluate(Case(original.sampled, original.options), progress)
 
 
+def analysed(release: Release, baseline: Baseline, progress: Progress | None) -> Utility:
+    with step("Checking the analyses", progress):
+        return baseline.compare(release.study, release.key)
+
+
 def judge(
     case: Case,
     original: Original,
-    study: Study,
+    real: Study,
     before: Ledger,
-    baseline: Baseline,
+    utility: Utility,
     context: Context | None,
     progress: Progress | None,
-    as_written: Release | None = None,
 ) -> Judgement:
-    """`study` is the original, with its attributes separated.
-
-    Analysts get the release `as_written`, where the case holds what an attacker can work out from it.
-    """
+    """`real` are the original's `real_values`."""
     release, options = case.release, case.options
     assert release is not None
     ledger = evaluate(case, progress)
     skipped = [*ledger.skipped, *_not_compared(case)]
-    if progress:
-        progress("Checking the analyses", 0, 1)
-    analysed = as_written or release
-    utility = baseline.compare(analysed.study, analysed.key)
-    rare = rare_values(release.study, study, synthetic=release.records == "synthetic")
+    rare = rare_values(release.study, real, synthetic=release.records == "synthetic")
 
     # No measurement can show safety while part of the release went unread, or holds what only a few people have.
     unseen = [

@@ -1,6 +1,6 @@
 """`verify`: judge a release that something else made."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,9 +13,11 @@ from wearaudit.data.release import Release
 from wearaudit.data.results import Context, Remark
 from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Study
+from wearaudit.data.utility import Utility
 from wearaudit.parallel import Progress
 from wearaudit.samples.attributes import separate
 from wearaudit.samples.panels import panel_study, study_panel
+from wearaudit.samples.rare_values import real_values
 from wearaudit.samples.releases import with_attributes
 from wearaudit.samples.twins import join_twins
 from wearaudit.scenarios.case import Case
@@ -23,22 +25,42 @@ from wearaudit.scenarios.options import Options
 from wearaudit.scenarios.pairing import Attacker
 from wearaudit.utility import Baseline
 from wearaudit.utility.checks.registry import Check
-from wearaudit.workflows.judging import audit_first, for_releases, judge
+from wearaudit.workflows.judging import analysed, audit_first, for_releases, judge
 from wearaudit.workflows.original import Original, take_original
 from wearaudit.workflows.submission import Submission
 from wearaudit.workflows.tracks import sample_study
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """All that `verify` needs of what it was given, whose tables can then be let go. `real` are the `real_values`."""
+
+    case: Case
+    original: Original
+    real: Study
+    utility: Utility
+    checksums: dict[str, str]
+
+
 def run_verification(
+    prepared: Prepared, context: Context | None, progress: Progress | None
+) -> VerificationResults:
+    case, original = prepared.case, prepared.original
+    before = audit_first(original, progress)
+    judged = judge(case, original, prepared.real, before, prepared.utility, context, progress)
+    outsiders = len(case.outsiders.ids) if case.outsiders else 0
+    return VerificationResults(**vars(replace(judged, checksums=prepared.checksums)), outsiders=outsiders)
+
+
+def prepare(
     given: Submission,
     options: Options,
     progress: Progress | None,
     *,
     sensitive: list[str],
     analyses: list[str],
-    context: Context | None,
     checks: tuple[Check, ...],
-) -> VerificationResults:
+) -> Prepared:
     original = take_original(given.original, options, progress, sensitive=sensitive)
     study = join_twins(separate(given.original), original.sampled.twins)
     released = _like_original(given.release, study)
@@ -60,10 +82,8 @@ def run_verification(
     case = Case(
         original.sampled, for_releases(original.options), release, imitate=imitate, outsiders=outsiders
     )
-    judged = judge(case, original, study, audit_first(original, progress), baseline, context, progress)
-    return VerificationResults(
-        **vars(replace(judged, checksums=given.checksums)), outsiders=len(outsiders.ids) if outsiders else 0
-    )
+    utility = analysed(release, baseline, progress)
+    return Prepared(case.without_tables(), original, real_values(study), utility, given.checksums)
 
 
 def _like_original(other: Study, study: Study) -> Study:

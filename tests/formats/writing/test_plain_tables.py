@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from wearaudit.data.study import DAY, HOUR, Study, Table
-from wearaudit.formats.writing import write_release
+from wearaudit.formats.writing import table_formats, write_release
 
 
 def table(step, first=datetime(2024, 1, 1), rows=6, **columns):
@@ -24,6 +24,11 @@ def assert_comes_back(study, folder, file_format="csv", **options):
         assert_frame_equal(back.frame, wanted.frame, check_exact=True, check_column_order=False)
     if study.attributes is not None:
         assert_frame_equal(found.attributes, study.attributes, check_exact=True, check_column_order=False)
+
+
+def test_a_table_written_in_slices_is_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_formats, "_CELLS_AT_ONCE", 16)
+    assert_comes_back(Study((table(DAY, steps=np.arange(12.0), mood=["low", "glad"] * 6),)), tmp_path)
 
 
 @pytest.mark.parametrize("file_format", ["csv", "parquet", "spss", "stata", "sas"])

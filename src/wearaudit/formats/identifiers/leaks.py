@@ -161,39 +161,60 @@ def _texts(entry: FileEntry, wanted: _Secrets) -> Iterator[tuple[str, pl.Series,
             yield "a file's name within it", pl.Series([member.members[-1]]), "text"
             yield from _texts(member, wanted)
         return
-    frame = _table(entry)
-    if frame is None:
+    columns = _distinct_cells(entry, wanted)
+    if columns is None:
         yield (
             "its text",
             pl.Series(entry.read().decode(errors="replace").splitlines(), dtype=pl.String),
             "text",
         )
         return
-    yield "its header", pl.Series(frame.columns), "text"
-    named_as_source = [name for name in frame.columns if names.fold(name) in wanted.person_columns]
-    for number, column in enumerate(frame, 1):
+    headers = [column.name for column in columns]
+    yield "its header", pl.Series(headers), "text"
+    people = _person_headers(headers, wanted)
+    for number, column in enumerate(columns, 1):
         timed = names.is_time(column.name) or names.fold(column.name) in wanted.time_columns
-        if column.name in named_as_source or (not named_as_source and names.is_person(column.name)):
+        if column.name in people:
             yield f"column {number}", column.cast(pl.String), "person"
         elif column.dtype.is_nested():
             yield f"column {number}", pl.Series(list(map(str, column.to_list()))), "cells"
         elif names.fold(column.name) in wanted.number_columns:
-            # Some measure of some person equals a long code by chance.
-            rest = column.filter(column.cast(pl.Float64, strict=False).is_null())
-            yield f"column {number}", rest.cast(pl.String), "cells"
+            yield f"column {number}", column.cast(pl.String), "cells"
         elif not (column.dtype.is_float() or column.dtype == pl.Duration):
             yield f"column {number}", column.cast(pl.String, strict=False), "text" if timed else "cells"
 
 
-def _table(entry: FileEntry) -> pl.DataFrame | None:
-    """The cells of a Parquet file or of a regular CSV file."""
+def _person_headers(headers: list[str], wanted: _Secrets) -> list[str]:
+    named_as_source = [header for header in headers if names.fold(header) in wanted.person_columns]
+    return named_as_source or list(filter(names.is_person, headers))
+
+
+def _distinct_cells(entry: FileEntry, wanted: _Secrets) -> list[pl.Series] | None:
+    """Of each column of a Parquet file or of a regular CSV file, which is never all in memory."""
     suffix = entry.path.suffix.lower()
+    source = entry.read() if entry.members else entry.file
     if suffix in (".parquet", ".pq"):
-        return pl.read_parquet(entry.read())
+        return _distinct(pl.scan_parquet(source, glob=False, hive_partitioning=False), wanted)
     if suffix not in (".csv", ".tsv"):
         return None
     separator = max(",;\t", key=entry.opening.partition("\n")[0].count)
+    table = pl.scan_csv(source, separator=separator, infer_schema=False, encoding="utf8-lossy", glob=False)
     try:
-        return pl.read_csv(entry.read(), separator=separator, infer_schema=False, encoding="utf8-lossy")
+        return _distinct(table, wanted)
     except pl.exceptions.PolarsError:
         return None  # It is searched line by line instead.
+
+
+def _distinct(table: pl.LazyFrame, wanted: _Secrets) -> list[pl.Series]:
+    schema = table.collect_schema()
+    people = _person_headers(schema.names(), wanted)
+    columns = []
+    for place, (header, kind) in enumerate(schema.items()):
+        cells = pl.nth(place)
+        is_measure = (
+            header not in people and not kind.is_nested() and names.fold(header) in wanted.number_columns
+        )
+        if is_measure:  # Some measure of some person equals a long code by chance.
+            cells = pl.when(cells.cast(pl.Float64, strict=False).is_null()).then(cells)
+        columns.append(cells.unique().implode())
+    return [column.item().alias(column.name) for column in table.select(columns).collect(engine="streaming")]

@@ -7,7 +7,7 @@ from wearaudit.formats.writing.paperwork import write_paperwork
 from wearaudit.formats.writing.publishing import checksums, drafting, scratch
 from wearaudit.formats.writing.reading_back import read_release
 from wearaudit.formats.writing.recordings import recording_folders
-from wearaudit.formats.writing.release import Written, write_release
+from wearaudit.formats.writing.release import Written, layout_source, write_release
 from wearaudit.formats.writing.table_formats import FORMATS
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "checksums",
     "drafting",
     "is_synthetic_release",
+    "layout_source",
     "read_key",
     "read_release",
     "recording_folders",

@@ -21,7 +21,7 @@ from wearaudit.formats.fates import EMPTY
 from wearaudit.formats.tables import measures
 from wearaudit.formats.tables.spelling import write_times
 from wearaudit.formats.writing.files import Cells, Dialect, Field, FieldType, Role
-from wearaudit.formats.writing.plain_tables import CLOCK, DATE, time_columns, typed
+from wearaudit.formats.writing.plain_tables import CLOCK, DATE, time_columns, typed, without_nan
 
 VISIT = (
     " visit"  # the column of an undated table's visits. No measure has this name, since names are stripped.
@@ -122,7 +122,7 @@ def _values(table: SourceTable, column: SourceColumn, values: pl.Series, rows: p
     role: Role = "attribute" if column.role == "attribute" else "measure"
     if values.dtype == pl.String:
         return typed(column.header, role, values)
-    values = values.cast(pl.Float64).fill_nan(None)
+    values = without_nan(values.cast(pl.Float64))
     if column.time_format:
         time = (
             rows["time"]

@@ -26,7 +26,7 @@ def plain_stem(step: int | None) -> str:
 
 
 def plain_table(table: Table, *, dated: bool) -> Laid:
-    frame = table.frame.sort("person", "time")
+    frame = table.frame
     keys = [(PERSON, frame["person"]), *time_columns(frame["time"], table.step, dated=dated)]
     columns = [*keys, *_values(frame, table.measures, "measure", [field.header for field, _ in keys])]
     return assemble(File(plain_stem(table.step), "table", (), table.step), columns)
@@ -52,11 +52,16 @@ def is_whole(numbers: pl.Series) -> bool:
     return bool(((numbers == numbers.round()) & (numbers.abs() < _LARGEST_EXACT)).all())
 
 
+def without_nan(numbers: pl.Series) -> pl.Series:
+    """Copied only if there is a NaN to make null."""
+    return numbers.fill_nan(None) if numbers.dtype.is_float() and numbers.is_nan().any() else numbers
+
+
 def typed(header: str, role: Role, values: pl.Series) -> Cells:
     """A column in the plainest type that holds its values."""
     if values.dtype == pl.String:
         return Field(header, role, "string", values.name), values
-    values = values.fill_nan(None)
+    values = without_nan(values)
     if is_whole(values):
         return Field(header, role, "integer", values.name), values.cast(pl.Int64)
     return Field(header, role, "number", values.name), values

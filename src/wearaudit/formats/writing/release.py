@@ -1,11 +1,12 @@
 """Write a release, and read it back."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
+from wearaudit.data.outline import outline
 from wearaudit.data.study import Note, Study
 from wearaudit.formats.tables.timestamps import on_same_clocks
 from wearaudit.formats.writing import reading_back
@@ -20,7 +21,7 @@ from wearaudit.formats.writing.typed_tables import typed_table
 
 @dataclass(frozen=True)
 class Written:
-    """A release on disk. `release` is what was to be written, and `source` the study that it was made from.
+    """A release on disk. `release` outlines what was to be written, and `source` is the study that it was made from.
 
     `remarks` say how the layout differs from the source's. If it `reveals_shifts`, the true dates can be worked out.
     """
@@ -58,7 +59,7 @@ class Written:
         return {file.path.rpartition(".")[0]: typed_table(self.folder, file) for file in tabled}
 
     def values(self, name: str) -> pl.Series | None:
-        """The released values of a measure or attribute."""
+        """Released values of a measure or attribute: all that differ, if it has labels."""
         frames = [*(table.frame for table in self.release.tables), self.release.attributes]
         return next((frame[name] for frame in frames if frame is not None and name in frame.columns), None)
 
@@ -75,6 +76,11 @@ class Written:
         for table in self.release.tables:
             if table.step not in steps and any(column.count() for column in table.frame[:, 2:]):
                 yield f"the values by {table.resolution}"
+
+
+def layout_source(source: Study, attributes: Collection[str]) -> Study:
+    """All that `write_release` needs of the source: its outline, and which rows lack one of its `attributes`."""
+    return outline(source, gaps=attributes)
 
 
 def write_release(
@@ -96,4 +102,8 @@ def write_release(
     layout = lay_out(release, source, key, dated=dated, text=chosen.text)
     files = [write_table(described(file, source), frame, folder, chosen) for file, frame in layout.laid]
     files += write_recordings(release.recordings, folder, chosen)
-    return Written(folder, tuple(files), release, source, dated, tuple(layout.remarks), layout.reveals_shifts)
+    labelled = [name for column in source.account.columns() if column.stated.labels for name in column.names]
+    outlined = outline(release, codes=labelled)
+    return Written(
+        folder, tuple(files), outlined, source, dated, tuple(layout.remarks), layout.reveals_shifts
+    )

@@ -42,7 +42,7 @@ def lay_out(release: Study, source: Study, key: pl.DataFrame | None, *, dated: b
     plain: list[Laid] = []
     for table in release.tables:
         here = [p for p in places if p.table.step == table.step and p.names & set(table.measures)]
-        frame = table.frame.sort("person", "time")
+        frame = table.frame
         for place, rows in zip(here, allot(frame, here, origins, dated=dated), strict=True):
             rows_here = _with_attributes(frame.filter(rows), place, release, source, origins)
             by_path[place.path].append((place, rows_here))

@@ -11,6 +11,8 @@ from wearaudit.data.spreadsheets import escape, safe_headers
 from wearaudit.formats.writing import statistical
 from wearaudit.formats.writing.files import Dialect, Field, File
 
+_CELLS_AT_ONCE = 1 << 22  # as text, which takes more memory than the values do
+
 
 @dataclass(frozen=True)
 class TableFormat:
@@ -26,26 +28,23 @@ class TableFormat:
 
 
 def _write_csv(frame: pl.DataFrame, fields: Sequence[Field], dialect: Dialect, path: Path) -> None:
-    cells = frame.select(
-        _spelled(name, frame.schema[name], f) for name, f in zip(frame.columns, fields, strict=True)
-    )
-    if dialect.separator != ",":
-        cells = pl.DataFrame([_unmistakable(column, dialect) for column in cells])
+    spelled = [_spelled(column, field, dialect) for column, field in zip(frame, fields, strict=True)]
     headers = safe_headers([field.header for field in fields])
     with path.open("xb") as file:
         header_row = pl.DataFrame([[header or None for header in headers]], orient="row")
         header_row.write_csv(file, include_header=False, separator=dialect.separator)
-        cells.write_csv(
-            file,
-            include_header=False,
-            separator=dialect.separator,
-            null_value=dialect.missing,
-            decimal_comma=dialect.decimal == ",",
-        )
+        for rows in frame.iter_slices(_CELLS_AT_ONCE // frame.width + 1):
+            rows.select(spelled).write_csv(
+                file,
+                include_header=False,
+                separator=dialect.separator,
+                null_value=dialect.missing,
+                decimal_comma=dialect.decimal == ",",
+            )
 
 
-def _spelled(name: str, kind: pl.DataType, field: Field) -> pl.Expr:
-    column = pl.col(name)
+def _spelled(values: pl.Series, field: Field, dialect: Dialect) -> pl.Expr:
+    column, kind = pl.col(values.name), values.dtype
     if kind == pl.String:
         return escape(column)
     if kind == pl.Boolean:
@@ -53,17 +52,14 @@ def _spelled(name: str, kind: pl.DataType, field: Field) -> pl.Expr:
     if kind.is_temporal():
         # Python writes the point before a fraction of a second itself, and polars as a part of the fraction.
         return column.dt.to_string(field.pattern.replace(".%f", "%.6f"))
+    if kind.is_float() and dialect.separator != "," and _looks_like_thousands(values):
+        return column.cast(pl.String).str.replace(".", dialect.decimal, literal=True) + "0"
     return column
 
 
-def _unmistakable(column: pl.Series, dialect: Dialect) -> pl.Series:
-    """Outside plain CSV, 1.234 may be over a thousand. A column of only such numbers gets a fourth decimal."""
-    if not column.dtype.is_float():
-        return column
-    text = column.cast(pl.String)
-    if not text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").all():
-        return column
-    return text.str.replace(".", dialect.decimal, literal=True) + "0"
+def _looks_like_thousands(numbers: pl.Series) -> bool:
+    """Outside plain CSV, 1.234 may be over a thousand. A column of only such numbers needs a fourth decimal."""
+    return bool(numbers.unique().cast(pl.String).str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").all())
 
 
 def _write_parquet(frame: pl.DataFrame, fields: Sequence[Field], dialect: Dialect, path: Path) -> None:

@@ -22,16 +22,20 @@ def typed_table(folder: Path, file: File) -> pl.DataFrame:
         return frame.rename(dict(zip(frame.columns, headers, strict=False)))
     schema = {str(place): pl.String for place in range(len(headers))}
     dialect = file.dialect
-    cells = pl.read_csv(
-        path.read_bytes(),
+    cells = pl.scan_csv(
+        path,
+        glob=False,
         has_header=False,
         skip_rows=1,
         schema=schema,
         separator=dialect.separator,
         null_values=dialect.missing,
     )
-    named = zip(cells.columns, file.fields, headers, strict=True)
-    return cells.select(_typed(pl.col(place), field, dialect).alias(header) for place, field, header in named)
+    named = zip(schema, file.fields, headers, strict=True)
+    typed = cells.select(
+        _typed(pl.col(place), field, dialect).alias(header) for place, field, header in named
+    )
+    return typed.collect(engine="streaming")
 
 
 def _typed(text: pl.Expr, field: Field, dialect: Dialect) -> pl.Expr:

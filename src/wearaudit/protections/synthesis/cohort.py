@@ -28,7 +28,8 @@ BATCH_PEOPLE, BATCH_ROWS = 1_000, 200_000
 class Batch:
     """Synthetic people, with the rules that they keep and the associations that they lack, as phrases."""
 
-    series: Timeline
+    counts: Ints  # of each one's rows
+    day: Ints
     values: Floats
     traits: Floats
     rules: list[Phrase]
@@ -49,12 +50,14 @@ def _by_day(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
     batches = [
         _batch(panel, people, dial, rng) for people in np.array_split(rng.permutation(panel.records), count)
     ]
-    counts = np.concatenate([batch.series.counts for batch in batches])
+    counts = np.concatenate([batch.counts for batch in batches])
+    values = np.concatenate([batch.values for batch in batches])
+    values += 0.0  # turns -0.0 into 0.0
     return replace(
         panel,
         record=np.repeat(np.arange(panel.records), counts),
-        day=np.concatenate([batch.series.day for batch in batches]),
-        values=np.concatenate([batch.values for batch in batches]) + 0.0,  # turns -0.0 into 0.0
+        day=np.concatenate([batch.day for batch in batches]),
+        values=values,
         traits=np.concatenate([batch.traits for batch in batches]) + 0.0,
         shift=np.zeros(panel.records, int),
         exposure=np.zeros(panel.records),
@@ -103,9 +106,8 @@ def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> 
         (f"{panel.names[j]} goes through its phases in order", "") for j in settled.phases if panel.names[j]
     ]
     kept += [(f"{name} keeps its steps", "") for name in source.stepped()]
-    return Batch(
-        release.series, days.values, new.attributes, kept, shrunk_phrases(days.targets) + drawn.shrunk
-    )
+    shrunk = shrunk_phrases(days.targets) + drawn.shrunk
+    return Batch(release.series.counts, release.series.day, days.values, new.attributes, kept, shrunk)
 
 
 def _who_has(patterns: Patterns, settled: Settled, series: Timeline, fewest: int) -> Bools:

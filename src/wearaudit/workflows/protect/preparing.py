@@ -3,26 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
-import numpy as np
-import polars as pl
-
 from wearaudit import formats
 from wearaudit.data.errors import InputError
+from wearaudit.data.outline import outline
 from wearaudit.data.panel import Panel
 from wearaudit.data.protection import Fate
 from wearaudit.data.samples import Track
 from wearaudit.data.study import Study
+from wearaudit.formats.writing import layout_source
 from wearaudit.parallel import Progress
 from wearaudit.samples.attributes import separate
 from wearaudit.samples.days import table_tracks
 from wearaudit.samples.panels import study_panel
+from wearaudit.samples.rare_values import real_values
 from wearaudit.samples.releases import Summaries
 from wearaudit.samples.resolutions import RESOLUTIONS, at_resolution
 from wearaudit.samples.twins import join_twins
-from wearaudit.scenarios.ledger import Ledger
 from wearaudit.scenarios.options import Options
 from wearaudit.utility import Baseline, formula_columns
-from wearaudit.workflows.judging import audit_first
 from wearaudit.workflows.original import Original, take_original
 from wearaudit.workflows.protect.candidates import Asked
 from wearaudit.workflows.protect.exact import exact_panel, with_exact
@@ -39,15 +37,19 @@ _APART = "withheld: tables and recordings go out together only with --records re
 
 @dataclass(frozen=True)
 class Prepared:
-    """`study` is what releases are made from, with its attributes separated, and `before` the audit of it all.
+    """All that `protect` needs of a study, whose tables can then be let go.
 
+    `original` is what releases are made from, and `audited` the whole, which may be finer. `study` outlines the
+    first, with its attributes separated, and `real` has its `real_values`.
     `exact` are the columns that keep even their rare values. `apart` are the fates of what this run leaves aside.
     """
 
     workshop: Workshop
     original: Original
+    audited: Original
     study: Study
-    before: Ledger
+    real: Study
+    table_makers: tuple[TableMaker, ...]
     earlier: EarlierWave
     exact: tuple[str, ...]
     apart: tuple[Fate, ...]
@@ -96,18 +98,17 @@ def prepare(source: Study, plan: Plan, options: Options, progress: Progress | No
     )
     asked = Asked(keep, held, label, predicts=plan.label is not None, controlled=plan.controlled)
     exact = tuple(asked.columns if plan.real and plan.controlled else ())
-    before = audit_first(audited, progress)
 
     summaries = Summaries()
     signals = SignalMaker(joined, episodes, keep, drop, summaries) if episodes else None
     listed = separated if study is whole else separate(whole)
 
     def table_maker(panel: Panel, ids: list[str], tabled: int) -> TableMaker:
-        panel = replace(with_exact(panel, exact), exposure=_exposure(before, ids))
-        return TableMaker(listed, panel, ids, asked, drop, tabled)
+        return TableMaker(listed, with_exact(panel, exact), ids, asked, drop, tabled)
 
     tables = table_maker(study_panel(joined, days), days.ids, len(days.ids)) if days else None
     maker: Maker | None = tables or signals
+    everyone = None
     if plan.real:
         unjoined = days
         if days and original.sampled.twins:
@@ -116,9 +117,17 @@ def prepare(source: Study, plan: Plan, options: Options, progress: Progress | No
         everyone = table_maker(panel, ids, len(unjoined.ids) if unjoined else 0)
         maker = RealMaker(everyone, tables, signals, asked, earlier)
     assert maker is not None
-    workshop = Workshop(source, original.sampled, maker, baseline, summaries, plan.file_format)
+    layout = layout_source(source, _attributes(separated))
     return Prepared(
-        workshop, original, joined, before, earlier, exact, _apart(joined, days, episodes, drop, plan)
+        workshop=Workshop(layout, original.sampled, maker, baseline, summaries, plan.file_format),
+        original=original,
+        audited=audited,
+        study=outline(joined),
+        real=real_values(joined),
+        table_makers=tuple(filter(None, (tables, everyone))),
+        earlier=earlier,
+        exact=exact,
+        apart=_apart(joined, days, episodes, drop, plan),
     )
 
 
@@ -190,12 +199,3 @@ def _apart(
 
 def _attributes(study: Study) -> list[str]:
     return [] if study.attributes is None else study.attributes.columns[1:]
-
-
-def _exposure(audit: Ledger, ids: list[str]) -> np.ndarray:
-    """How often each person was picked out from one other day."""
-    risks = pl.DataFrame({"person": ids}).join(
-        audit.per_person(), on="person", how="left", maintain_order="left"
-    )
-    column = "other-days: 1 day"
-    return risks[column].fill_null(0).to_numpy() if column in risks.columns else np.zeros(len(ids))

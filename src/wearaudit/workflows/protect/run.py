@@ -5,21 +5,22 @@ from pathlib import Path
 
 import polars as pl
 
+from wearaudit.data.outline import outline
 from wearaudit.data.protection import Fate, Judgement, ProtectionResults, Trial
 from wearaudit.data.release import Release
 from wearaudit.data.results import Remark
 from wearaudit.data.study import Study
 from wearaudit.data.utility import LostColumn, Utility
 from wearaudit.formats.writing import scratch
-from wearaudit.parallel import Progress
+from wearaudit.parallel import Progress, step
 from wearaudit.risk.estimates import overall
 from wearaudit.scenarios.ledger import Ledger
 from wearaudit.scenarios.options import Options
-from wearaudit.workflows.judging import for_releases, judge
+from wearaudit.workflows.judging import analysed, audit_first, for_releases, judge
 from wearaudit.workflows.original import Original, versions
 from wearaudit.workflows.protect.offers import keeps_findings, offers
 from wearaudit.workflows.protect.plan import Plan
-from wearaudit.workflows.protect.preparing import Prepared, prepare
+from wearaudit.workflows.protect.preparing import Prepared
 from wearaudit.workflows.protect.publishing import publish
 from wearaudit.workflows.protect.search import Choice, make_choice
 from wearaudit.workflows.protect.trials import Recipe, as_attackers_find, as_trial
@@ -34,23 +35,25 @@ class Protected:
 
 
 def run_protection(
-    study: Study, plan: Plan, options: Options, draft: Path | None, progress: Progress | None
+    prepared: Prepared, plan: Plan, draft: Path | None, progress: Progress | None
 ) -> Protected:
     """Fill the `draft` folder. Without one, the search alone."""
-    prepared = prepare(study, plan, options, progress)
+    before = audit_first(prepared.audited, progress)
+    for maker in prepared.table_makers:
+        maker.note_exposure(before.per_person())
     options = for_releases(prepared.original.options)
     choice = make_choice(prepared.workshop, plan, options, progress, dry_run=draft is None)
     original = replace(
         prepared.original, remarks=(*prepared.original.remarks, *choice.remarks, *_on_key(prepared))
     )
     prepared = replace(prepared, original=original)
-    unprotected = as_trial(Recipe("unprotected", ()), prepared.before.scenarios, Utility(), plan.context)
+    unprotected = as_trial(Recipe("unprotected", ()), before.scenarios, Utility(), plan.context)
     if draft is None:
         chosen = choice.shortlist[0]
         over_limit = chosen.risk > options.max_risk
         return Protected(
             ProtectionResults(
-                **vars(_nothing_judged(original, prepared.before)),
+                **vars(_nothing_judged(original, before)),
                 chosen=chosen,
                 frontier=(unprotected, *choice.tried),
                 shortlist=choice.shortlist,
@@ -58,11 +61,12 @@ def run_protection(
                 offers=offers(plan, chosen, choice.tried, over_limit=over_limit),
             )
         )
-    return _release(prepared, choice, plan, options, draft, unprotected, progress)
+    return _release(prepared, before, choice, plan, options, draft, unprotected, progress)
 
 
 def _release(
     prepared: Prepared,
+    before: Ledger,
     choice: Choice,
     plan: Plan,
     options: Options,
@@ -71,28 +75,23 @@ def _release(
     progress: Progress | None,
 ) -> Protected:
     workshop, original, steps = prepared.workshop, prepared.original, choice.recipe.steps
-    made = workshop.maker.make(steps)
-    written, release = workshop.write(made.release, draft / "release")
+    written, made = workshop.write(steps, draft / "release", progress=progress)
     written = replace(
         written, remarks=(*written.remarks, *_on_recordings(prepared.study, made.release.study))
     )
     with scratch(draft.parent) as rehearsals:
-        case = workshop.case(steps, as_attackers_find(release, written), options, rehearsals)
-        judged = judge(
-            case,
-            original,
-            prepared.study,
-            prepared.before,
-            workshop.baseline,
-            plan.context,
-            progress,
-            release,
-        )
+        with step("Reading the release back", progress):
+            release = workshop.read_back(written, made)
+        utility = analysed(release, workshop.baseline, progress)
+        case = workshop.case(steps, as_attackers_find(release, written), options, rehearsals).without_tables()
+        release = replace(release, study=outline(release.study))
+        judged = judge(case, original, prepared.real, before, utility, plan.context, progress)
+    del case  # its samples would share the memory with the tables that are returned
     removed = (
         Fate(found.field, f"removed: a direct identifier ({found.kind})") for found in original.identifiers
     )
     fates = (*workshop.maker.fates(release.study, steps), *prepared.apart, *removed)
-    utility = _with_resolutions_lost(judged.utility or Utility(), workshop.source, prepared.study)
+    utility = _with_resolutions_lost(utility, workshop.source, prepared.study)
     trial = as_trial(choice.recipe, judged.scenarios, utility, plan.context)
     safe = _is_safe(judged, trial.risk)
     by_agreement = plan.real and plan.controlled
@@ -116,8 +115,9 @@ def _release(
         offers=offers(plan, trial, choice.tried, over_limit=not safe),
         layout=written.remarks,
     )
-    results = publish(draft, results, written, _key(release, prepared), steps)
-    return Protected(results, written.tables if results.released else {})
+    with step("Finishing the release and the report", progress):
+        results = publish(draft, results, written, _key(release, prepared), steps)
+        return Protected(results, written.tables if results.released else {})
 
 
 def _key(release: Release, prepared: Prepared) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from wearaudit.data.arrays import ranges
 from wearaudit.data.errors import InputError
 from wearaudit.data.panel import Panel
 from wearaudit.data.protection import Fate
@@ -24,6 +25,8 @@ from wearaudit.samples.panels import panel_study
 from wearaudit.scenarios.pairing import Attacker
 from wearaudit.workflows.protect.candidates import Asked, table_candidates
 from wearaudit.workflows.protect.making import Made, Steps, pseudonyms
+
+EXPOSURE = "other-days: 1 day"
 
 
 class TableMaker:
@@ -51,6 +54,14 @@ class TableMaker:
     @cached_property
     def common_panel(self) -> Panel:
         return without_rare_text(self.panel)
+
+    def note_exposure(self, risks: pl.DataFrame) -> None:
+        """From the audit's `risks` for each person, how often each was picked out from one other day."""
+        if EXPOSURE in risks.columns:
+            rows = pl.DataFrame({"person": self.ids}).join(
+                risks, on="person", how="left", maintain_order="left"
+            )
+            self.panel = replace(self.panel, exposure=rows[EXPOSURE].fill_null(0).to_numpy())
 
     def candidates(self, max_risk: float) -> dict[str, list[Steps]]:
         return table_candidates(self.common_panel, self.asked.keep, self.asked.held, max_risk)
@@ -135,9 +146,12 @@ class TableMaker:
         if part is None:
             return panel
         person = np.array([self.number[name] for name in part.ids])[part.samples.person]
-        span = panel.day.max() - panel.day.min() + 1
-        rows = np.searchsorted(panel.record * span + panel.day, person * span + part.samples.time // DAY)
-        return panel.rows(np.unique(rows))
+        people = np.flatnonzero(np.bincount(person))
+        theirs = ranges(panel.bounds[people], panel.counts[people])
+        record, day = panel.record[theirs], panel.day[theirs]
+        span = day.max() - day.min() + 1
+        found = np.searchsorted(record * span + day, person * span + part.samples.time // DAY)
+        return panel.rows(theirs[np.unique(found)])
 
 
 def _resolutions(study: Study) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from wearaudit.data.samples import Sampled, Track
 from wearaudit.data.study import Study
 from wearaudit.data.utility import Utility
 from wearaudit.formats.writing import Written, write_release
-from wearaudit.parallel import Progress
+from wearaudit.parallel import Progress, step
 from wearaudit.protections.guarantee import in_brief, in_words
 from wearaudit.samples.releases import Summaries, with_attributes
 from wearaudit.scenarios.case import Case
@@ -21,7 +21,7 @@ from wearaudit.scenarios.evaluator import evaluate
 from wearaudit.scenarios.options import Options
 from wearaudit.scenarios.registry import WITH_VERDICT
 from wearaudit.utility import Baseline
-from wearaudit.workflows.protect.making import Maker, Steps
+from wearaudit.workflows.protect.making import Made, Maker, Steps
 from wearaudit.workflows.protect.plan import Plan
 from wearaudit.workflows.protect.real import shifted
 
@@ -72,7 +72,7 @@ def as_attackers_find(release: Release, written: Written) -> Release:
 
 @dataclass(frozen=True)
 class Workshop:
-    """All that making and judging a release takes. `source` is the study as it was read, whose layout is kept."""
+    """All that making and judging a release takes. `source` has the layout of the study as it was read."""
 
     source: Study
     original: Sampled
@@ -81,14 +81,23 @@ class Workshop:
     summaries: Summaries
     file_format: str
 
-    def write(self, release: Release, folder: Path) -> tuple[Written, Release]:
-        """The files, and the release as the ordinary reader finds it in them."""
-        written = write_release(
-            release.study, self.source, folder, self.file_format, dated=release.dated, key=release.key
-        )
+    def write(
+        self, steps: Steps, folder: Path, part: Track | None = None, progress: Progress | None = None
+    ) -> tuple[Written, Made]:
+        """Make a release and write it. Only its outline stays in memory."""
+        with step("Making the release", progress):
+            made = self.maker.make(steps, part)
+        release = made.release
+        with step("Writing the release", progress):
+            written = write_release(
+                release.study, self.source, folder, self.file_format, dated=release.dated, key=release.key
+            )
+        return written, replace(made, release=replace(release, study=written.release))
+
+    def read_back(self, written: Written, made: Made) -> Release:
+        """The release as the ordinary reader finds it in its files."""
         attributes = [] if self.original.attributes is None else self.original.attributes.columns[1:]
-        study = with_attributes(written.read(), attributes)
-        return written, replace(release, study=study)
+        return replace(made.release, study=with_attributes(written.read(), attributes))
 
     def case(self, steps: Steps, release: Release, options: Options, rehearsals: Path | None = None) -> Case:
         """Given a folder for `rehearsals`, the releases of an earlier part are written there and read back too."""
@@ -100,20 +109,27 @@ class Workshop:
         self, recipe: Recipe, plan: Plan, options: Options, progress: Progress | None = None
     ) -> Trial:
         """In memory, and by `membership` first, since few recipes get past it. Real records never do, and skip it."""
-        release = self.maker.make(recipe.steps).release
+        case, utility = self._drafted(recipe.steps, plan, replace(options, quick=True), progress)
         scenarios: dict[str, Scenario] = {}
         for stage in [NAMING_A_RECORD] if plan.real else [("membership",), NAMING_A_RECORD]:
             chosen = tuple(name for name in stage if name in options.scenarios)
-            case = self.case(recipe.steps, release, replace(options, scenarios=chosen, quick=True))
-            scenarios |= evaluate(case, progress).scenarios
+            staged = replace(case, options=replace(case.options, scenarios=chosen))
+            scenarios |= evaluate(staged, progress).scenarios
             if any(scenario.rate > options.max_risk for scenario in scenarios.values()):
                 break
-        # Only a thorough check fits the formulas and the label, by which real records are chosen.
-        utility = self.baseline.compare(release.study, release.key, thorough=plan.real)
         return as_trial(recipe, scenarios, utility, plan.context)
 
+    def _drafted(
+        self, steps: Steps, plan: Plan, options: Options, progress: Progress | None
+    ) -> tuple[Case, Utility]:
+        with step("Making a trial release", progress):
+            release = self.maker.make(steps).release
+        with step("Checking the analyses", progress):
+            # Only a thorough check fits the formulas and the label, by which real records are chosen.
+            utility = self.baseline.compare(release.study, release.key, thorough=plan.real)
+            return self.case(steps, release, options).without_tables(), utility
+
     def _remake(self, steps: Steps, rehearsals: Path | None, part: Track, *, written: bool) -> Release:
-        release = self.maker.make(steps, part).release
         if not written or rehearsals is None:
-            return release
-        return self.write(release, Path(tempfile.mkdtemp(dir=rehearsals)))[1]
+            return self.maker.make(steps, part).release
+        return self.read_back(*self.write(steps, Path(tempfile.mkdtemp(dir=rehearsals)), part))

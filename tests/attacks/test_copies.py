@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+import wearaudit
+from wearaudit.attacks import copies, leads
+from wearaudit.samples.days import day_samples
+
+
+@pytest.mark.parametrize(("at_once", "jobs"), [(1 << 20, 1), (70, 1), (25, 3)])
+def test_the_same_copies_are_found_in_blocks_of_any_size(monkeypatch, at_once, jobs):
+    monkeypatch.setattr(leads, "ROWS_AT_ONCE", at_once)
+    monkeypatch.setattr(copies, "LEADS_AT_ONCE", at_once)
+    real, release = (day_samples(wearaudit.simulate(30, 40, seed=seed)) for seed in (1, 2))
+    released, genuine = (side.values.reshape(30, 40, -1) for side in (release, real))
+    released[0] = genuine[29]
+    released[12, 30:37] = genuine[5, 3:10]
+    released[29, :, 0] = genuine[0, :, 0] * np.random.default_rng(0).normal(1, 0.01, 40)
+    found = copies.find_copies(release, real, real.features, jobs)
+    assert {record: found[record] for record in np.flatnonzero(found >= 0)} == {0: 29, 12: 5, 29: 0}
+
+
+@pytest.mark.parametrize("stride", [1, 3])
+def test_runs_close_gaps_and_stay_within_a_person(monkeypatch, stride):
+    monkeypatch.setattr(leads, "ROWS_AT_ONCE", 16)
+    rng = np.random.default_rng(0)
+    counts = rng.integers(1, 20, 25)
+    person, bounds = np.arange(25).repeat(counts), np.cumsum([0, *counts])
+    place = rng.choice(np.float32([0.1, 0.2, 0.3, np.nan]), (len(person), 1))
+    expected = {}
+    for one in range(25):
+        rows = [row for row in range(bounds[one], bounds[one + 1]) if not np.isnan(place[row, 0])]
+        for start in range(0, max(len(rows) - 5, 0) + 1, stride) if rows else ():
+            run = [place[rows[min(start + k, len(rows) - 1)], 0] for k in range(5)]
+            if np.count_nonzero(np.diff(run)) >= 2:
+                expected[rows[start]] = run
+    runs, rows = leads._runs(leads.Series(place, person, bounds), 0, stride, 1)
+    assert dict(zip(rows, runs.T.tolist(), strict=True)) == expected
+
+
+def test_a_column_that_never_changes_shows_no_copy():
+    real = day_samples(wearaudit.simulate(6, 10))
+    real.values[:] = 1
+    assert (copies.find_copies(real, real, real.features) == -1).all()
