@@ -15,6 +15,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from common import old_version, public_data
 
@@ -27,6 +28,7 @@ PEER = [*PYTHON, Path(__file__).with_name("audit_peer.py")]
 WIDE_TABLE = [*PYTHON, Path(__file__).with_name("wide_tables.py")]
 IMPORTS = [*PYTHON, "-c", "import pandas, sklearn.neighbors"]
 API = "import sys, wearaudit; wearaudit.audit(sys.argv[1]{})"
+PROTECT = "import sys, wearaudit; wearaudit.protect(sys.argv[1], out='out')"
 NEUROKIT = """
 import sys, pathlib, warnings, neurokit2, numpy
 warnings.simplefilter("ignore")
@@ -215,12 +217,49 @@ def biobank(folder):
     large(folder, (1_000, 10_000, 100_000))
 
 
+def write_cohort(path, people=1_900, days=140):
+    """Steps alone, of people who miss days and drop out."""
+    frame = wearaudit.simulate(people, 2 * days, columns=["steps"]).tables[0].frame
+    rng = np.random.default_rng(0)
+    stays = np.arange(2 * days) < rng.integers(days // 3, 2 * days, (people, 1))
+    worn = rng.random((people, 2 * days)) < rng.beta(6, 1, (people, 1))
+    frame = frame.filter((stays & worn).ravel())
+    frame.select("person", pl.col("time").dt.date().alias("date"), pl.col("steps").cast(int)).write_csv(path)
+
+
+def protect(folder):
+    """In audits: the ratio is an audit's time over that of `protect`."""
+    old = old_version(folder / "old")
+    write_cohort(cohort := folder / "cohort.csv")
+    run([*PYTHON, "-c", PROTECT, simulated(folder, 40, 2)])  # compiles the hot loops
+    for name, path in ("1,900 x 140 x 1", cohort), ("lifesnaps", public_data() / "lifesnaps"):
+        audit = [*WEARAUDIT, "audit", path]
+        ours = run([*WEARAUDIT, "protect", path, "--out", "out"])
+        show(f"`protect`, {name}", ours, f"{OLD}'s `audit`", run(audit, 2, old))
+        show(f"`protect`, {name}", ours, "`audit`", run(audit, 2))
+    show("`protect`, 1,900 x 140 x 1, by the API", run([*PYTHON, "-c", PROTECT, cohort]))
+
+
+def protect_large(folder, sizes=(1_000, 10_000)):
+    run([*PYTHON, "-c", WARM_UP, "10000000"])
+    run([*PYTHON, "-c", PROTECT, simulated(folder, 40, 8)])
+    smaller = None
+    for people in sizes:
+        ours = run([*WEARAUDIT, "protect", simulated(folder, people, 8), "--out", "out"])
+        beside = ("15 times the size before", times(15, smaller)) if smaller else ()
+        show(f"`protect`, {people:,} x 365 x 8", ours, *beside)
+        smaller = ours
+
+
+def protect_biobank(folder):
+    protect_large(folder, (1_000, 10_000, 100_000))
+
+
 def main():
-    parts = {
-        part.__name__: part for part in (small, first_run, signals, nearest, wide, wider, large, biobank)
-    }
+    usual = small, first_run, signals, nearest, wide, wider, large, protect, protect_large
+    parts = {part.__name__: part for part in (*usual, biobank, protect_biobank)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts)[:-1])
+    parser.add_argument("--parts", nargs="+", choices=parts, default=[part.__name__ for part in usual])
     chosen = parser.parse_args().parts
     print("| Job | Wall | CPU | Peak, MiB | Beside | Its wall | Its CPU | Ratio |\n" + "|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:

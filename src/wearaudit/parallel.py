@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -40,6 +41,9 @@ class Cluster:
 
 Workers = int | Cluster  # a number of threads, or a cluster
 
+# The running command's threads and progress. A new thread starts from the default, so tasks never multiply them.
+_local: ContextVar[tuple[int, Progress | None]] = ContextVar("local", default=(1, None))
+
 
 def default_jobs() -> int:
     """One thread for each core, up to `MOST_JOBS`."""
@@ -52,10 +56,22 @@ def local_threads(jobs: Workers) -> int:
 
 
 @contextmanager
-def connected(scheduler: str | DaskClient | None, jobs: Workers) -> Iterator[Workers]:
+def _using(jobs: Workers, progress: Progress | None) -> Iterator[None]:
+    token = _local.set((local_threads(jobs), progress))
+    try:
+        with one_blas_thread():  # as within tasks
+            yield
+    finally:
+        _local.reset(token)
+
+
+@contextmanager
+def connected(
+    scheduler: str | DaskClient | None, jobs: Workers, progress: Progress | None = None
+) -> Iterator[Workers]:
     """The cluster at an address or of a `distributed.Client`; without either, `jobs`."""
     if not isinstance(scheduler, str):
-        with one_blas_thread():  # as within tasks
+        with _using(jobs, progress):
             yield jobs if scheduler is None else Cluster(scheduler)
         return
     try:
@@ -68,7 +84,7 @@ def connected(scheduler: str | DaskClient | None, jobs: Workers) -> Iterator[Wor
         client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}. Check the address.") from error
-    with client, one_blas_thread():
+    with client, _using(jobs, progress):
         yield Cluster(client)
 
 
@@ -111,6 +127,17 @@ def run_all(
             raise result
         results.append(result)
     return results
+
+
+def run_locally(tasks: Sequence[Callable[[], T]], label: str = "", *, in_turn: bool = False) -> list[T]:
+    """As `run_all`, on this machine, for code that is passed no options. With a `label`, several show progress.
+
+    Tasks that each hold much memory run `in_turn`, and may share out their own work.
+    """
+    threads, progress = _local.get()
+    if len(tasks) < 2:
+        return [task() for task in tasks]
+    return run_all(label, tasks, 1 if in_turn else threads, progress if label else None)
 
 
 def _attempt(function: Callable[..., T], *arguments: Any) -> T | Exception:

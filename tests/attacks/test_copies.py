@@ -3,19 +3,22 @@ import pytest
 
 import wearaudit
 from wearaudit.attacks import copies, leads
+from wearaudit.parallel import connected
 from wearaudit.samples.days import day_samples
 
 
 @pytest.mark.parametrize(("at_once", "jobs"), [(1 << 20, 1), (70, 1), (25, 3)])
 def test_the_same_copies_are_found_in_blocks_of_any_size(monkeypatch, at_once, jobs):
     monkeypatch.setattr(leads, "ROWS_AT_ONCE", at_once)
+    monkeypatch.setattr(leads, "FEWEST_SHARED", at_once)
     monkeypatch.setattr(copies, "LEADS_AT_ONCE", at_once)
     real, release = (day_samples(wearaudit.simulate(30, 40, seed=seed)) for seed in (1, 2))
     released, genuine = (side.values.reshape(30, 40, -1) for side in (release, real))
     released[0] = genuine[29]
     released[12, 30:37] = genuine[5, 3:10]
     released[29, :, 0] = genuine[0, :, 0] * np.random.default_rng(0).normal(1, 0.01, 40)
-    found = copies.find_copies(release, real, real.features, jobs)
+    with connected(None, jobs):
+        found = copies.find_copies(release, real, real.features)
     assert {record: found[record] for record in np.flatnonzero(found >= 0)} == {0: 29, 12: 5, 29: 0}
 
 
@@ -33,7 +36,7 @@ def test_runs_close_gaps_and_stay_within_a_person(monkeypatch, stride):
             run = [place[rows[min(start + k, len(rows) - 1)], 0] for k in range(5)]
             if np.count_nonzero(np.diff(run)) >= 2:
                 expected[rows[start]] = run
-    runs, rows = leads._runs(leads.Series(place, person, bounds), 0, stride, 1)
+    runs, rows = leads._runs(leads.Series(place, person, bounds), 0, stride)
     assert dict(zip(rows, runs.T.tolist(), strict=True)) == expected
 
 

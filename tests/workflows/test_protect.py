@@ -115,6 +115,22 @@ def test_no_table_is_held_while_the_attacks_run(tmp_path, monkeypatch, command):
     assert 12 <= max(held.values()) <= 12 * 5
 
 
+def test_a_large_study_is_searched_on_a_sample_and_released_whole(tmp_path, monkeypatch, seeded_draws):
+    monkeypatch.setattr("wearaudit.scenarios.rounds.MAX_RELEASED", 60)
+    monkeypatch.setattr("wearaudit.utility.frames.MOST_VALUES", 1)
+    monkeypatch.setattr("wearaudit.utility.frames.FEWEST_SAMPLED", 80)
+    monkeypatch.setattr("wearaudit.workflows.protect.search.FEW_PEOPLE", 50)
+    made, make = [], TableMaker.make
+    monkeypatch.setattr(TableMaker, "make", lambda *given: made.append(make(*given)) or made[-1])
+    with seeded_draws():
+        result = wearaudit.protect(wearaudit.simulate(200, 10), out=tmp_path / "out", jobs=1)
+    sizes = [len(one.release.study.people) for one in made]
+    assert (sizes[0], sizes.count(200), sorted(set(sizes))) == (80, 1, [48, 80, 200])
+    assert (result.released, result.records, result.scenarios["copies"].targets) == (True, 200, 200)
+    assert next(a for a in result.frontier[1].analyses if a.name == "sample size").sound
+    assert any("a random 80 of the 200 people" in note.text for note in result.notes)
+
+
 def test_no_byte_of_the_release_or_report_holds_an_id(protected):
     _, out = protected
     shared = (

@@ -157,7 +157,7 @@ def audit(
         files.check_folder(Path(out))
     if per_person is not None:
         files.check_new_file(Path(per_person))
-    with ThreadPoolExecutor(1) as aside, connected(scheduler, options.jobs) as workers:
+    with ThreadPoolExecutor(1) as aside, connected(scheduler, options.jobs, progress) as workers:
         options = replace(options, jobs=workers)
         with step("Reading", progress):
             study = read_source(source, reading, outside.formats)
@@ -351,7 +351,7 @@ def protect(
     if out is None and not dry_run:
         raise InputError("Name a new folder for the release with --out, or give --dry-run.")
     drafts = nullcontext() if dry_run or out is None else drafting(Path(out), source_paths(source))
-    with drafts as draft, connected(scheduler, options.jobs) as workers:
+    with drafts as draft, connected(scheduler, options.jobs, progress) as workers:
         with step("Reading", progress):
             study = read_source(source, reading, outside.formats)
         with step("Preparing samples and analyses", progress):
@@ -433,7 +433,7 @@ def verify(
     recipient = None if context is None else read_context(Path(context))
     if out is not None:
         files.check_folder(Path(out))
-    with connected(scheduler, options.jobs) as workers:
+    with connected(scheduler, options.jobs, progress) as workers:
         with step("Reading", progress):
             given = read_submission(release, original, key, outsiders, reading, outside.formats)
         with step("Preparing samples and analyses", progress):

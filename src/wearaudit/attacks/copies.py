@@ -16,7 +16,7 @@ import polars as pl
 from wearaudit.attacks.leads import Series, find_leads
 from wearaudit.data.arrays import Floats, Ints, compiled, slices
 from wearaudit.data.samples import Feature, Samples
-from wearaudit.parallel import run_all
+from wearaudit.parallel import run_locally
 
 KNOTS = 50  # of a column's smoothed distribution
 RAREST = 1e-4  # the least chance that is put on two values agreeing
@@ -60,7 +60,7 @@ class _Scale:
         return self.chance.take(np.searchsorted(self.values, real_values), mode="clip")
 
 
-def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...], jobs: int = 1) -> Ints:
+def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...]) -> Ints:
     """For each record of the release, the real person whom it copies in these `features` of both, or -1."""
     scales = {
         feature: _Scale.of(real.column(feature))
@@ -74,13 +74,13 @@ def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...], 
         Series(_converted(side, scales, _Scale.place_of), side.person, side.bounds)
         for side in (release, real)
     )
-    leads, real_leads = find_leads(released, genuine, jobs)
+    leads, real_leads = find_leads(released, genuine)
     chance, change = _converted(real, scales, _Scale.chance_of), _usual_change(genuine)
 
     def evidence(series: Series, leads: Ints) -> Floats:
         weigh = partial(_evidence, series.place, series.bounds, genuine.place, genuine.bounds, chance, change)
         tasks = [partial(weigh, leads[some]) for some in slices(max(len(leads), 1), LEADS_AT_ONCE)]
-        return np.vstack(run_all("", tasks, jobs, None))
+        return np.vstack(run_locally(tasks, "Weighing possible copies"))
 
     among_real = np.zeros((real.people, len(scales) + 1))
     np.maximum.at(among_real, real_leads[:, 1], evidence(genuine, real_leads))

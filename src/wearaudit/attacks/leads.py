@@ -10,12 +10,16 @@ import polars as pl
 
 from wearaudit.attacks.kdtree import KDTree
 from wearaudit.data.arrays import Floats, Ints, ranges
-from wearaudit.parallel import run_all
+from wearaudit.parallel import run_locally
 
 RUN, STRIDE = 5, 3  # any 7 days in a row hold one of the runs that are looked up
 FEWEST_CHANGES = 3  # in a run: a flat one is like any other
 NEAREST_LEADS = 2  # of each record and column, besides the person and shift that most runs point to
 ROWS_AT_ONCE = 1 << 19
+FEWEST_SHARED, MOST_PARTS = (
+    1 << 16,
+    16,
+)  # runs that are worth a thread; thinner parts would each need the whole tree
 LEAD = ("record", "person", "shift")
 NOBODY = -1
 
@@ -34,11 +38,11 @@ class Series:
         return [slice(start, stop) for start, stop in pairwise([*edges, len(self.person)])]
 
 
-def find_leads(released: Series, real: Series, jobs: int) -> tuple[Ints, Ints]:
+def find_leads(released: Series, real: Series) -> tuple[Ints, Ints]:
     """Rows of (record, real person, shift in rows) that are worth a closer look, for the release and the real."""
     # Each column's index is as large as the study, so they take turns and share out their own work.
-    by_column = [_column_leads(released, real, column, jobs) for column in range(real.place.shape[1])]
-    of_release, of_real = zip(*by_column, strict=True)
+    tasks = [partial(_column_leads, released, real, column) for column in range(real.place.shape[1])]
+    of_release, of_real = zip(*run_locally(tasks, "Looking for copies", in_turn=True), strict=True)
     return _distinct(of_release), _distinct(of_real)
 
 
@@ -46,19 +50,17 @@ def _distinct(leads: Sequence[pl.DataFrame]) -> Ints:
     return pl.concat(leads).unique().sort(LEAD).to_numpy(order="c")
 
 
-def _column_leads(
-    released: Series, real: Series, column: int, jobs: int
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    real_runs, real_rows = _runs(real, column, 1, jobs)
+def _column_leads(released: Series, real: Series, column: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    real_runs, real_rows = _runs(real, column, 1)
     none = pl.DataFrame(schema=dict.fromkeys(LEAD, pl.Int64))
     if not len(real_rows):
         return none, none
     tree = KDTree(real_runs.T, real.person[real_rows].astype(np.int32))
 
     def leads(series: Series) -> pl.DataFrame:
-        runs, rows = _runs(series, column, STRIDE, jobs)
+        runs, rows = _runs(series, column, STRIDE)
         record = series.person[rows]
-        nearest, apart = _nearest(tree, runs, record if series is real else np.full(len(rows), NOBODY), jobs)
+        nearest, apart = _nearest(tree, runs, record if series is real else np.full(len(rows), NOBODY))
 
         def of_block(block: slice) -> pl.DataFrame:
             some = np.arange(*np.searchsorted(rows, [block.start, block.stop]))
@@ -69,15 +71,15 @@ def _column_leads(
             closeness = apart[some] / np.linalg.norm(np.diff(runs[:, some], axis=0), axis=0)
             return _likeliest(pl.DataFrame([record[some], person, shift], none.schema), closeness)
 
-        return pl.concat([none, *run_all("", [partial(of_block, b) for b in series.blocks()], jobs, None)])
+        return pl.concat([none, *run_locally([partial(of_block, b) for b in series.blocks()])])
 
     return leads(released), leads(real)
 
 
-def _runs(series: Series, column: int, stride: int, jobs: int) -> tuple[Floats, Ints]:
+def _runs(series: Series, column: int, stride: int) -> tuple[Floats, Ints]:
     """Runs of a column's successive values, gaps closed (`RUN` x runs), and the row at which each starts."""
     tasks = [partial(_block_runs, series, block, column, stride) for block in series.blocks()]
-    runs, rows = zip(*run_all("", tasks, jobs, None), strict=True)
+    runs, rows = zip(*run_locally(tasks), strict=True)
     return np.hstack(runs), np.concatenate(rows)
 
 
@@ -94,7 +96,7 @@ def _block_runs(series: Series, block: slice, column: int, stride: int) -> tuple
     return runs.compress(lively, axis=1), rows[starts[lively]].astype(np.int32)
 
 
-def _nearest(tree: KDTree, runs: Floats, owners: Ints, jobs: int) -> tuple[Ints, Floats]:
+def _nearest(tree: KDTree, runs: Floats, owners: Ints) -> tuple[Ints, Floats]:
     """For each run, the nearest of another owner's in the tree, or -1, and how far it is."""
     nearest, apart = np.empty(len(owners), np.int32), np.empty(len(owners), np.float32)
 
@@ -102,9 +104,9 @@ def _nearest(tree: KDTree, runs: Floats, owners: Ints, jobs: int) -> tuple[Ints,
         nearest[some], apart[some] = tree.nearest_of_others(runs[:, some].T, owners[some])
 
     # Runs that begin alike need the same part of the tree, which then stays in the cache.
-    parts = max(len(owners) // ROWS_AT_ONCE, jobs)
+    parts = min(len(owners) // FEWEST_SHARED + 1, MOST_PARTS)
     alike = [np.sort(some) for some in np.array_split(np.argsort(runs[0]), parts) if len(some)]
-    run_all("", [partial(look_up, some) for some in alike], jobs, None)
+    run_locally([partial(look_up, some) for some in alike])
     return nearest, apart
 
 

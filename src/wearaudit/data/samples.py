@@ -180,6 +180,10 @@ class Track:
     def of_people(self, people: Ints) -> Self:
         return replace(self, ids=[self.ids[p] for p in people], samples=self.samples.of_people(people))
 
+    def of_ids(self, ids: Collection[str]) -> Self:
+        wanted = set(ids)
+        return self.of_people(np.flatnonzero([person in wanted for person in self.ids]))
+
 
 @dataclass(frozen=True)
 class Sampled:

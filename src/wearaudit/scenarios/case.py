@@ -13,7 +13,6 @@ from wearaudit.data.errors import NotApplicableError
 from wearaudit.data.outline import outline
 from wearaudit.data.release import Release
 from wearaudit.data.samples import Feature, Sampled, Samples, Track
-from wearaudit.parallel import local_threads
 from wearaudit.samples.dividing import divide, part_of
 from wearaudit.samples.releases import Summaries, episode_lengths
 from wearaudit.scenarios.options import Options
@@ -65,11 +64,10 @@ class Case:
     def copies(self) -> dict[str, str]:
         """The records that copy a real person, and whom. Sensitive columns are tested too."""
         found: dict[str, str] = {}
-        threads = local_threads(self.options.jobs)
         for track in self.released.tracks:
             for known in self.known(track).values():
                 if (real := matching(known.tracks, track)) and (features := plain_features(real, track)):
-                    person = find_copies(track.samples, real.samples, features, threads)
+                    person = find_copies(track.samples, real.samples, features)
                     found |= {track.ids[r]: real.ids[person[r]] for r in np.flatnonzero(person >= 0)}
         return found
 

@@ -108,7 +108,7 @@ def known_to(
     for attacker, view in views.items():
         if not (track := matching(view.tracks, whole.track)):
             continue
-        track = track.of_people(np.flatnonzero(np.isin(track.ids, people)))
+        track = track.of_ids(people)
         samples = track.samples.with_features(features)
         encode = point_encoder(samples)
         attributes = shared_attributes(view.attributes, whole.release.attributes)
@@ -122,7 +122,7 @@ def known_to(
                 targets[WEEK] = everyone, [Profiles.of(week, track.step, encode, facts) for week in weeks]
             targets[ALL] = everyone, [population]
         elif attacker in later and (other := matching(later[attacker].tracks, track)):
-            other = other.of_people(np.flatnonzero(np.isin(other.ids, track.ids)))
+            other = other.of_ids(track.ids)
             numbers = np.flatnonzero(np.isin(track.ids, other.ids))
             held = Profiles.of(other.samples.with_features(features), track.step, encode, facts[numbers])
             targets[OTHER_TIME] = numbers, [held]

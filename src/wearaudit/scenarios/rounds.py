@@ -172,11 +172,7 @@ def _rounds(people: list[str], *, fewer: bool) -> int:
 def _crowd(case: Case, whole: Pairing) -> Track:
     """The part of the original that releases are made of again."""
     source = case.sampler.source(whole.track)
-    return _only(source, _some(source.ids, case.options.seed, MAX_RELEASED))
-
-
-def _only(track: Track, people: list[str]) -> Track:
-    return track.of_people(np.flatnonzero(np.isin(track.ids, people)))
+    return source.of_ids(_some(source.ids, case.options.seed, MAX_RELEASED))
 
 
 def _some(ids: list[str], seed: int, most: int = MAX_PEOPLE) -> list[str]:

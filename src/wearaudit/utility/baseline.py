@@ -68,14 +68,22 @@ class Baseline:
             channels = [name for name in keep if name in signals]
             self._signals = SignalBaseline(original, channels, by_session, seed, jobs, progress)
 
-    def compare(self, release: Study, key: pl.DataFrame | None = None, thorough: bool = True) -> Utility:
+    @property
+    def people_checked(self) -> int:
+        """How many people of each side the checks of tables take."""
+        return len(self._tables.cohort.frames.ids) if self._tables else 0
+
+    def compare(
+        self, release: Study, key: pl.DataFrame | None = None, thorough: bool = True, share: float = 1.0
+    ) -> Utility:
         """What holds in a release, however it was made. `key` has the columns of key.csv.
 
-        Unless it is `thorough` there are no plots, and no formula or column's label is fitted.
+        Unless it is `thorough` there are no plots, and no formula or column's label is fitted. A release that was
+        made from a random `share` of the people is not faulted for lacking the rest.
         """
         owners = {} if key is None else dict(key.select("pseudonym", "person").drop_nulls().iter_rows())
         tables = (
-            self._tables.compare(release, owners, thorough=thorough)
+            self._tables.compare(release, owners, thorough=thorough, share=share)
             if self._tables
             else self._attributes_alone(release)
         )

@@ -54,7 +54,7 @@ class TableBaseline:
         )
         self.references = [reference for reference in references if reference.claims]
 
-    def compare(self, release: Study, owners: Mapping[str, str], *, thorough: bool) -> Utility:
+    def compare(self, release: Study, owners: Mapping[str, str], *, thorough: bool, share: float) -> Utility:
         """All but the overall loss."""
         release, banded = matched(release, self.original)
         lost = list(losses.lost_columns(self.original, release, banded))
@@ -70,7 +70,7 @@ class TableBaseline:
             analyses.append(losses.columns_analysis(columns, lost, self.weights))
         if finer := losses.filled_columns(Study(tuple(t for t in self.original.tables if t.step < DAY))):
             analyses.append(losses.resolution_analysis(finer, lost, self.weights))
-        before, after = (len(Study(study.tables).people) for study in (self.original, release))
+        before, after = share * len(Study(self.original.tables).people), len(Study(release.tables).people)
         days = after * _days_each(cohort) / (before * _days_each(self.cohort))
         analyses.append(losses.size_analysis("sample size", after / before, days, "days"))
         if self.keep:

@@ -1,12 +1,17 @@
 """What an analyst finds in a release is what they would find in the study."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from scipy.signal import lfilter
 
-from wearaudit.protections.synthesis import cohort
+import wearaudit
+from wearaudit.parallel import connected
+from wearaudit.protections.synthesis import Dial, cohort
+from wearaudit.samples.panels import study_panel
 
 
 def within(frame, name):
@@ -196,6 +201,20 @@ def test_a_season_is_kept_and_a_single_date_is_not(kit, rng):
         -1000, abs=100
     )
     assert release["steps"][release["day"] == frame["day"][holiday].iloc[0]].mean() < 10_000
+
+
+def test_batches_are_drawn_on_the_threads_that_were_given_with_the_same_result(monkeypatch):
+    monkeypatch.setattr(cohort, "BATCH_PEOPLE", 100)
+    monkeypatch.setattr(cohort, "BATCH_ROWS", 1)
+    threads, shown, batch = set(), [], cohort._batch
+    monkeypatch.setattr(cohort, "_batch", lambda *given: threads.add(threading.get_ident()) or batch(*given))
+    panel, drawn = study_panel(wearaudit.simulate(300, 8)), {}
+    for jobs in 1, 2:
+        with connected(None, jobs, lambda *call: shown.append(call)):
+            drawn[jobs] = cohort.synthesise(panel, Dial(0, 5, ()), np.random.default_rng(0)).values
+        assert (len(threads) > 1) == (jobs > 1)
+    np.testing.assert_array_equal(drawn[1], drawn[2])
+    assert shown == [("Drawing synthetic people", done, 3) for done in range(4)] * 2
 
 
 def test_batches_together_keep_what_only_the_whole_study_establishes(kit, rng, monkeypatch):

@@ -1,11 +1,13 @@
 """From a study's panel to a synthetic one: people first, then their calendars, their days and their hours."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats, Ints, ranges
 from wearaudit.data.panel import Panel
+from wearaudit.parallel import run_locally
 from wearaudit.protections.synthesis.calendars import Calendars, usual_step
 from wearaudit.protections.synthesis.covariates import Timing
 from wearaudit.protections.synthesis.design import Conditions, Covariates
@@ -47,9 +49,12 @@ def synthesise(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
 def _by_day(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
     count = max(min(panel.records // max(BATCH_PEOPLE, 20 * dial.fewest), len(panel.day) // BATCH_ROWS), 1)
     dial = replace(dial, batches=count)
-    batches = [
-        _batch(panel, people, dial, rng) for people in np.array_split(rng.permutation(panel.records), count)
+    groups = np.array_split(rng.permutation(panel.records), count)
+    generators = [rng, *rng.spawn(count - 1)]
+    tasks = [
+        partial(_batch, panel, people, dial, one) for people, one in zip(groups, generators, strict=True)
     ]
+    batches = run_locally(tasks, "Drawing synthetic people")
     counts = np.concatenate([batch.counts for batch in batches])
     values = np.concatenate([batch.values for batch in batches])
     values += 0.0  # turns -0.0 into 0.0

@@ -44,14 +44,16 @@ def make_choice(
     if len(recipes) == 1:
         only = (workshop.try_recipe(recipes[0], plan, options),) if dry_run else ()
         return Choice(recipes[0], only, only)
-    search = _Search(workshop, plan, replace(options, seed=options.seed + 1), progress)
+    search = _Search(
+        workshop.for_search(options.seed + 1), plan, replace(options, seed=options.seed + 1), progress
+    )
     if plan.real or dry_run:
         search.try_all(recipes)
     passing = [] if plan.real else search.safe_of_each_family(recipes, dry_run=dry_run)
     tried = tuple(search.tried[number] for number in sorted(search.tried))
     if not tried:
         raise InputError(
-            f"No recipe suits these data. {search.remarks[0].text} Write one, and give it with --recipe."
+            f"No recipe suits these data. {search.remarks[-1].text} Write one, and give it with --recipe."
         )
     if plan.real:
         chosen = safest_sound(tried)
@@ -72,6 +74,12 @@ class _Search:
         self.workshop, self.plan, self.options, self.progress = workshop, plan, options, progress
         self.tried: dict[int, Trial] = {}
         self.remarks: list[Remark] = []
+        if workshop.people:
+            text = (
+                f"The recipes were compared on a random {len(workshop.original.ids):,} of the {workshop.people:,} "
+                "people, among whom each stands out more than in the whole study."
+            )
+            self.remarks.append(Remark("chosen", text))
         self._begun: set[int | None] = set()
 
     def try_all(self, recipes: Sequence[Recipe]) -> None:

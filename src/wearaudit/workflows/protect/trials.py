@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from wearaudit.data.protection import Trial
 from wearaudit.data.release import Release
 from wearaudit.data.results import Context, Scenario
@@ -15,7 +17,9 @@ from wearaudit.data.utility import Utility
 from wearaudit.formats.writing import Written, write_release
 from wearaudit.parallel import Progress, step
 from wearaudit.protections.guarantee import in_brief, in_words
+from wearaudit.risk.linking import sample_people
 from wearaudit.samples.releases import Summaries, with_attributes
+from wearaudit.scenarios import rounds
 from wearaudit.scenarios.case import Case
 from wearaudit.scenarios.evaluator import evaluate
 from wearaudit.scenarios.options import Options
@@ -80,6 +84,17 @@ class Workshop:
     baseline: Baseline
     summaries: Summaries
     file_format: str
+    people: int | None = None  # of the whole study, where `original` is a sample of it
+
+    def for_search(self, seed: int) -> "Workshop":
+        """For a large study of tables, one of a random sample, in which a recipe's risk can only be higher."""
+        ids, tracks = self.original.ids, self.original.tracks
+        most = max(rounds.MAX_RELEASED, self.baseline.people_checked)
+        if len(ids) <= most or any(track.signals for track in tracks):
+            return self
+        chosen = [ids[p] for p in sample_people(np.arange(len(ids)), most, seed)]
+        tracks = [part for track in tracks if (part := track.of_ids(chosen)).ids]
+        return replace(self, original=replace(self.original, tracks=tracks), people=len(ids))
 
     def write(
         self, steps: Steps, folder: Path, part: Track | None = None, progress: Progress | None = None
@@ -122,11 +137,14 @@ class Workshop:
     def _drafted(
         self, steps: Steps, plan: Plan, options: Options, progress: Progress | None
     ) -> tuple[Case, Utility]:
+        part, share = None, 1.0
+        if self.people:
+            part, share = self.original.tracks[0], len(self.original.ids) / self.people
         with step("Making a trial release", progress):
-            release = self.maker.make(steps).release
+            release = self.maker.make(steps, part).release
         with step("Checking the analyses", progress):
             # Only a thorough check fits the formulas and the label, by which real records are chosen.
-            utility = self.baseline.compare(release.study, release.key, thorough=plan.real)
+            utility = self.baseline.compare(release.study, release.key, thorough=plan.real, share=share)
             return self.case(steps, release, options).without_tables(), utility
 
     def _remake(self, steps: Steps, rehearsals: Path | None, part: Track, *, written: bool) -> Release:
