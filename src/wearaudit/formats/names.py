@@ -89,6 +89,7 @@ def is_time(name: str) -> bool:
     return _TIME.fullmatch(key(name)) is not None
 
 
+@lru_cache(maxsize=2**14)
 def is_total(name: str) -> bool:
     """Whether readings of this measure add up over time, as steps do and heart rate does not."""
     parts = set(words(name))

@@ -139,7 +139,7 @@ def test_tables_that_are_parsed_together_keep_their_own_rows(some):
 @settings(max_examples=500, derandomize=True, deadline=None)
 @given(bodies(["", "1", "b ", '"a,b"', '"a\nb"', '"a""b"']), st.integers(1, 20))
 def test_where_a_block_ends_plays_no_part(body, size):
-    with mock.patch.object(cells, "_BLOCK", size):
+    with mock.patch.object(cells, "BLOCK", size):
         frame = cells.of_stream(io.BytesIO(body.encode()), ",", 0, [pl.String] * 3)
     assert frame is None or frame.rows() == slowly(body).rows()
 

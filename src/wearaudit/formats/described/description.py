@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from wearaudit.data.study import DAY, IdentifierKind
-from wearaudit.formats.described import loading
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage.entries import FileEntry
 
@@ -148,7 +147,8 @@ class Vendor:
     and `stems` the part of a file's name that the vendor gives; what remains says whose it is. With `alone`,
     each file is an export by itself. With `pooled`, all files are one, wherever they lie.
 
-    `load` gives a file's tables. `translations` lists other languages' names for each English column.
+    `load` gives the tables of a file that is no plain table or JSON. Without it, `prefixes` is a pattern for what
+    the vendor puts before the names of columns. `translations` lists other languages' names for each English column.
 
     Whose rows: those of the `person` column, or else of the recording that the `recording` column names,
     or else of the export's owner.
@@ -167,7 +167,8 @@ class Vendor:
     stems: str = ""
     alone: bool = False
     pooled: bool = False
-    load: Callable[[FileEntry], list[Sheet]] = loading.tables
+    load: Callable[[FileEntry], list[Sheet]] | None = None
+    prefixes: str = ""
     translations: Mapping[str, str] = field(default_factory=dict)
     person: str = ""
     recording: str = ""

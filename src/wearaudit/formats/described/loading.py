@@ -23,11 +23,16 @@ _DEEPEST = 8
 _HEADER_WITHIN = 2**16  # characters
 
 
-def tables(entry: FileEntry) -> list[Sheet]:
+def tables(entry: FileEntry, prefixes: str = "") -> list[Sheet]:
     """The table of a JSON or text file. There is none if the file has no rows."""
     if entry.path.suffix.lower() == ".json":
         return _json_table(entry)
-    return text_table(entry, delimited.text_of(entry))
+    return text_table(entry, without_prefixes(delimited.text_of(entry), prefixes))
+
+
+def small_tables(entries: Sequence[FileEntry], prefixes: str) -> dict[FileEntry, Sheet]:
+    """What `tables` gives for those of the files that can be parsed together."""
+    return delimited.read_small(entries, lambda name: True, lambda text: without_prefixes(text, prefixes))
 
 
 def text_table(entry: FileEntry, text: str, lines_above: int = 0, name: str | None = None) -> list[Sheet]:
@@ -46,7 +51,7 @@ def text_table(entry: FileEntry, text: str, lines_above: int = 0, name: str | No
 
 def without_prefixes(text: str, prefix: str) -> str:
     """A table's text, without what the vendor puts before the names of its columns."""
-    first = re.search(rf"(?<![\w.])(?:{prefix}).*", text[:_HEADER_WITHIN], re.IGNORECASE)
+    first = prefix and re.search(rf"(?<![\w.])(?:{prefix}).*", text[:_HEADER_WITHIN], re.IGNORECASE)
     if not first:
         return text
     header = re.sub(rf"(?<![\w.])(?:{prefix})", "", first[0], flags=re.IGNORECASE)

@@ -1,12 +1,13 @@
 """Gives a file's tables their English column names, and finds the layouts that describe them."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from wearaudit.formats import names
 from wearaudit.formats.described import claiming, loading
 from wearaudit.formats.described.columns import places_of, split_unit
-from wearaudit.formats.described.description import Vendor
+from wearaudit.formats.described.description import Vendor, VendorLayout
 from wearaudit.formats.sheets.sheet import Sheet
 from wearaudit.formats.storage.entries import FileEntry
 
@@ -14,22 +15,32 @@ from wearaudit.formats.storage.entries import FileEntry
 _TELLING = 2
 
 
-def tables(vendor: Vendor, entry: FileEntry) -> list[Sheet]:
-    """The file's tables, in the words of the description."""
-    sheets = [replace(sheet, header=_in_english(vendor, sheet)) for sheet in vendor.load(entry)]
+def tables(vendor: Vendor, entry: FileEntry, parsed: Sheet | None = None) -> list[Sheet]:
+    """The file's tables, in the words of the description. A small one may be `parsed` already."""
+    if parsed:
+        written = [parsed]
+    elif vendor.load:
+        written = vendor.load(entry)
+    else:
+        written = loading.tables(entry, vendor.prefixes)
+    sheets = [replace(sheet, header=_in_english(vendor, sheet)) for sheet in written]
     return [loading.with_records_unpacked(sheet) for sheet in sheets]
 
 
 def layouts(vendor: Vendor, sheet: Sheet) -> list[tuple[int, str]]:
     """The places of the layouts that read a table, each with the name that goes before its other columns."""
     fitting = []
+    path = _path(sheet).as_posix().lower()
     for place, layout in enumerate(vendor.layouts):
-        named = claiming.matches(layout.file, _path(sheet))
-        needed = [*layout.has, *layout.channels.values(), *([layout.time.columns] if layout.time else [])]
-        if named and all(places_of(sheet.header, column) for column in needed):
+        named = re.search(layout.file, path)
+        if named and all(places_of(sheet.header, column) for column in _needed(layout)):
             fitting.append((place, "_".join(names.words(named.groupdict().get("name") or layout.name))))
     described = [(place, name) for place, name in fitting if not vendor.layouts[place].fallback]
     return described or fitting[:1]
+
+
+def _needed(layout: VendorLayout) -> list[str]:
+    return [*layout.has, *layout.channels.values(), *([layout.time.columns] if layout.time else [])]
 
 
 def _path(sheet: Sheet) -> Path:

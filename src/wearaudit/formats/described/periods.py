@@ -52,12 +52,28 @@ def to_periods(
     if layout.count:
         summaries.append(pl.len().cast(pl.Float64).alias(layout.count))
     if layout.rows == "episode" or SOURCE not in frame.columns:
-        return step, frame.group_by(keys, maintain_order=True).agg(summaries)
-    by_source = frame.group_by(*keys, SOURCE, maintain_order=True).agg(summaries).drop(SOURCE)
-    if frame[SOURCE].n_unique() == 1:
+        return step, _grouped(frame, keys, summaries)
+    by_source = _grouped(frame, [*keys, SOURCE], summaries).drop(SOURCE)
+    if _is_constant(frame[SOURCE]):
         return step, by_source
     log.add("chosen", "A period that several devices measured is taken from the highest, and never added up.")
     return step, first_filled(_highest_first(by_source, by_source.columns[len(keys) :]), keys)
+
+
+def _grouped(frame: pl.DataFrame, keys: list[str], summaries: list[pl.Expr]) -> pl.DataFrame:
+    """Mostly all rows are of one owner and source, and in order. They are then grouped without being hashed."""
+    constant = [name for name in keys if name != PERIOD and _is_constant(frame[name])]
+    if frame[PERIOD].is_sorted():
+        frame = frame.set_sorted(PERIOD)
+    grouped = frame.group_by([name for name in keys if name not in constant], maintain_order=True).agg(
+        summaries
+    )
+    values = [frame[name].new_from_index(0, grouped.height) for name in constant]
+    return grouped.hstack(values).select(*keys, pl.exclude(keys))
+
+
+def _is_constant(column: pl.Series) -> bool:
+    return column.eq_missing(column.head(1)).all()
 
 
 def first_filled(frame: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -96,7 +112,7 @@ def _summaries(
 def _readings(frame: pl.DataFrame, totals: list[str], log: Log) -> pl.DataFrame:
     """Each reading once. Two totals that are stamped with one instant are two accounts of it."""
     frame = frame.with_columns(pl.coalesce(in_utc(TIME), TIME).alias(in_utc(TIME)))
-    steps = np.diff(frame[in_utc(TIME)].to_numpy())
+    steps = np.diff(np.sort(frame[in_utc(TIME)].to_numpy(), kind="stable"))
     identity = [
         name for name in (*owner_columns(frame), SOURCE, LABEL, in_utc(TIME)) if name in frame.columns
     ]

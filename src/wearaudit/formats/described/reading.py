@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import names, unread_formats
-from wearaudit.formats.described import assembling, claiming, matching, rows, searching, signals
+from wearaudit.formats.described import assembling, claiming, loading, matching, rows, searching, signals
 from wearaudit.formats.described.assembling import TableKind
 from wearaudit.formats.described.columns import Columns
 from wearaudit.formats.described.description import Other, Vendor, VendorLayout
@@ -32,11 +32,12 @@ def _read(vendor: Vendor, export: claiming.Export, found: FoundData) -> None:
     earlier = len(found.tracks)
     tables: dict[TableKind, list[tuple[FileEntry, Sheet]]] = defaultdict(list)
     empty = []
+    small = {} if vendor.load else loading.small_tables(export.entries, vendor.prefixes)
     for entry in export.entries:
         with found.attempt(vendor.name, entry):
             if _is_set_aside(vendor, entry, found):
                 continue
-            sheets = matching.tables(vendor, entry) if entry.size() else []
+            sheets = matching.tables(vendor, entry, small.pop(entry, None)) if entry.size() else []
             for sheet in sheets:
                 for kind in _kinds(vendor, entry, sheet, found):
                     tables[kind].append((entry, sheet))

@@ -13,9 +13,8 @@ from wearaudit.formats.described.columns import Columns
 from wearaudit.formats.described.description import Time
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Stack, factorize
-from wearaudit.formats.tables import dates, times
+from wearaudit.formats.tables import dates, iso_times, times
 
-_ISO = "%Y-%m-%dT%H:%M:%S%.f"
 # What follows a time of day: an offset, and in Java's spelling the zone's name as well.
 _ZONE = r"(?:Z|[-+]\d\d:?\d\d)(?: ?\[.*\])?$"
 _OFFSET = r"([-+])(\d\d?):?(\d\d)?(?: ?\[.*\])?$"
@@ -77,6 +76,9 @@ def _parse(
     offsets, in_utc = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
     if cells.dtype == pl.Datetime:
         return _seconds(cells), offsets, in_utc
+    if time_of_day is None and (iso := iso_times.read(cells)):
+        seconds = iso.instants.to_numpy() / dates.SECOND
+        return seconds, _offsets(iso.zones).take(iso.zone), (iso.zones == "Z").to_numpy().take(iso.zone)
     numbers = cells.cast(pl.Float64, strict=False)
     if time_of_day is None and numbers.count() == cells.count():
         return _from_numbers(stack, name, numbers), offsets, in_utc
@@ -87,10 +89,6 @@ def _parse(
         labels, codes = factorize(parts[-1].str.slice(zone_begins))
         offsets, in_utc = _offsets(labels)[codes], (labels == "Z").to_numpy()[codes]
         parts[-1] = parts[-1].str.head(zone_begins)
-    if time_of_day is None and parts[0].str.contains(r"^\d{4}-\d\d-\d\d[T ]").all():
-        iso = parts[0].str.replace(" ", "T", literal=True).str.to_datetime(_ISO, strict=False, cache=False)
-        if iso.count() == cells.count():
-            return _seconds(iso), offsets, in_utc
     return _any_spelling(stack, name, parts, order), offsets, in_utc
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from wearaudit.data.account import Meaning
 from wearaudit.formats import names
@@ -28,6 +29,8 @@ _VARIABLES = (
 _LOOSE = ("datatype", "type", "key", "item", "tag")
 _VALUES = ("value", "values", "val", "result", "reading")
 
+_Labels = tuple[pl.Series, NDArray[np.uint32]]  # the distinct ones, with "" for none, and each row's place
+
 
 def find_columns(header: Sequence[str]) -> tuple[int, int, int | None] | None:
     """The places of the variable, the value and the unit, if this is the header of a long table."""
@@ -44,52 +47,70 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
     if (found := find_columns(sheet.header)) is None:
         return [sheet]
     variable, value, unit = found
-    labels = _labels(sheet.frame.to_series(variable), sheet.header[variable])
-    distinct = labels.drop_nulls().unique()
+    distinct, codes = _labels(sheet.frame.to_series(variable), sheet.header[variable])
     is_loose = names.key(sheet.header[variable]).removesuffix("name") in _LOOSE
-    if distinct.is_empty() or (len(distinct) == 1 and is_loose and not names.canonical(distinct[0])):
+    named = distinct.filter(distinct != "")
+    if named.is_empty() or (len(named) == 1 and is_loose and not names.canonical(named[0])):
         return [sheet]
     if unit is not None:
-        labels = _with_units(labels, sheet.frame.to_series(unit).cast(pl.String).str.strip_chars())
-    limits.check_shape(str(sheet.source), 1, labels.n_unique())
+        units = factorize(sheet.frame.to_series(unit))
+        distinct, codes = _with_units((distinct, codes), units)
+    limits.check_shape(str(sheet.source), 1, len(distinct))
     log.add("chosen", "{n} long table(s) give a measure for each variable.", where=[str(sheet.source)])
-    nameless = sheet.frame.to_series(value).filter(labels.is_null()).cast(pl.String).str.strip_chars() != ""
-    log.lose(
-        "{n} value(s) with no variable in a long table.", n=int(nameless.sum()), where=[str(sheet.source)]
-    )
+    rows = _rows_by_label(distinct, codes)
+    if "" in rows:
+        nameless = sheet.frame.to_series(value).gather(rows.pop("")).cast(pl.String).str.strip_chars() != ""
+        text = "{n} value(s) with no variable in a long table."
+        log.lose(text, n=int(nameless.sum()), where=[str(sheet.source)])
     shared = [i for i in range(len(sheet.header)) if i not in (variable, value, unit)]
-    groups = pl.DataFrame({"label": labels}).with_row_index().drop_nulls().group_by("label").agg("index")
+    cells = positional(sheet.frame.to_series(i) for i in (*shared, value)).rechunk()
     sheets = []
-    for label, index in zip(*groups.sort("label"), strict=True):
-        frame = positional(sheet.frame.to_series(i).gather(index) for i in (*shared, value))
+    for label, index in rows.items():
+        is_one_run = index[-1] - index[0] + 1 == len(index)
+        frame = cells.slice(index[0], len(index)) if is_one_run else cells[index]
         header = (*(sheet.header[i] for i in shared), names.safe(label))
-        one = replace(sheet, header=header, frame=frame, rows=index.to_numpy().astype(np.intp))
+        one = replace(sheet, header=header, frame=frame, rows=index)
         if unit is not None:
             stated = [sheet.stated[i] if sheet.stated else Meaning() for i in shared]
-            one = replace(
-                one, stated=(*stated, Meaning(unit=_unit(sheet.frame.to_series(unit).gather(index))))
-            )
+            one = replace(one, stated=(*stated, Meaning(unit=_first(*units, index))))
         sheets.append(one)
     return _join_axes(sheets)
 
 
-def _unit(cells: pl.Series) -> str:
-    return next(iter(cells.drop_nulls().head(1).cast(pl.String).str.strip_chars()), "")
+def _first(units: pl.Series, codes: NDArray[np.uint32], rows: NDArray[np.intp]) -> str:
+    """The first unit that these rows state."""
+    stated = (units != "").to_numpy()[codes[rows]]
+    return str(units[int(codes[rows[stated.argmax()]])]).strip()
 
 
-def _labels(column: pl.Series, name: str) -> pl.Series:
+def _labels(column: pl.Series, name: str) -> _Labels:
     values, codes = factorize(column)
-    text = values.str.normalize("NFKC").str.strip_chars()
-    text = text.set((text.is_in(["", name])).fill_null(False), None)
-    return text.str.replace(r"^(\d+)(\.0)?$", name.replace("$", "") + "_${1}").gather(codes)
+    text = values.str.normalize("NFKC").str.strip_chars().replace(name, "")
+    distinct, tidied = factorize(text.str.replace(r"^(\d+)(\.0)?$", name.replace("$", "") + "_${1}"))
+    return distinct, tidied[codes]
 
 
-def _with_units(labels: pl.Series, units: pl.Series) -> pl.Series:
+def _with_units(variables: _Labels, stated: _Labels) -> _Labels:
     """A variable that comes in several units is several measures."""
+    (labels, codes), (units, unit_codes) = variables, stated
+    if len(units) == 1:
+        return variables
+    pair = pl.Series(codes.astype(np.int64) * len(units) + unit_codes)
+    pairs = pair.unique().sort().to_numpy()
     label, unit = pl.col("label"), pl.col("unit")
-    mixed = (unit.drop_nulls().n_unique().over("label") > 1) & unit.is_not_null()
+    mixed = (unit.drop_nulls().n_unique().over("label") > 1) & unit.is_not_null() & (label != "")
     named = pl.when(mixed).then(label + " (" + unit + ")").otherwise(label)
-    return pl.DataFrame({"label": labels, "unit": units}).select(named).to_series()
+    spelled = units.str.strip_chars().replace("", None)
+    frame = pl.DataFrame({"label": labels[pairs // len(units)], "unit": spelled[pairs % len(units)]})
+    distinct, of_pair = factorize(frame.select(named).to_series())
+    return distinct, of_pair[np.searchsorted(pairs, pair.to_numpy())]
+
+
+def _rows_by_label(labels: pl.Series, codes: NDArray[np.uint32]) -> dict[str, NDArray[np.intp]]:
+    # NumPy sorts 16 bits by counting, and the limit on columns leaves fewer labels than those hold.
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    ends = np.cumsum(np.bincount(codes))
+    return dict(zip(labels, np.split(order, ends[:-1]), strict=True))
 
 
 def _join_axes(sheets: list[Sheet]) -> list[Sheet]:

@@ -15,7 +15,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.persons import table_paths
 from wearaudit.formats.persons.ids import clean_id, links, one_spelling, one_to_one
 from wearaudit.formats.tables.dates import SECOND
-from wearaudit.formats.tables.part import Part, people_among
+from wearaudit.formats.tables.part import Part, distinct_codes
 
 _FEWEST_STRANGERS = 3  # people in a table, below which it may well share none with the others by chance
 _LEAST_SHARED = 0.1  # of the smaller table's people; a few ids may be spelled alike by accident
@@ -50,7 +50,7 @@ def _spellings(parts: list[Part], log: Log) -> dict[str, str]:
 
 
 def _people(part: Part) -> set[str]:
-    return {part.ids[i] for i in people_among(part.person)}
+    return {part.ids[i] for i in distinct_codes(part.person)}
 
 
 def _renamed(parts: list[Part], new: dict[str, str]) -> list[Part]:

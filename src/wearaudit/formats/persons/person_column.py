@@ -15,6 +15,7 @@ from wearaudit.formats.storage import files
 from wearaudit.formats.tables.dates import on_grid
 
 # These may as well number the rows or name the study.
+_GLANCE = 1_000  # rows, which mostly show that an id repeats
 _WEAK = ("id", "recordid", "studyid", "identifier", "name", "fullname")
 # Shares of the rows that are distinct. Both leave room for a few records that were entered twice.
 _HARDLY_REPEATED, _TOLD_APART = 0.9, 0.95
@@ -136,7 +137,8 @@ def lists_people(stack: Stack) -> bool:
     return any(
         names.is_person(name)
         and names.key(name) not in _WEAK
-        and 2 < column.count() == column.drop_nulls().n_unique()
+        and column.count() > 2
+        and all(some.count() == some.drop_nulls().n_unique() for some in (column.head(_GLANCE), column))
         for name, column in zip(stack.header, stack.columns, strict=True)
     )
 

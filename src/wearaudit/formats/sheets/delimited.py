@@ -6,9 +6,11 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -24,14 +26,13 @@ from wearaudit.formats.sheets.header import (
     holds_dates,
     plain_header,
 )
-from wearaudit.formats.sheets.sheet import Sheet, SheetSource
+from wearaudit.formats.sheets.sheet import USUALLY_MISSING, Sheet, SheetSource
 from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import FileEntry
 from wearaudit.formats.storage.text import decode, encoding_of
 
 _HEAD = 2**16  # bytes that are decoded at least, to find the header of a longer file
 _LARGE = 2**20  # bytes, above which numbers are parsed at once
-_BATCH = 500  # small files that are parsed as one, which bounds what an irregular one among them holds up
 _EVEN = 0.9  # of a table's rows are as wide as its header, which leaves room for a footer
 _SEPARATORS = ",;\t|"
 _FIRST_ROWS = re.compile(f"(?:.*\n){{0,{ROWS - 1}}}.*")
@@ -74,29 +75,55 @@ def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sh
         if "\ufffd" in text or not text.strip("\0"):
             raise InputError(f"{path} is not a text table. Export it again as CSV.")
         text = text.replace("\0", "")
-    table = _table(path, text, _plain_layout(text) or _layout(path, text), is_label)
-    if table is None:
+    layout = _plain_layout(text) or _layout(path, text)
+    if layout is None:
         return []
+    table = _table(path, text, layout, is_label)
     return [table.sheet(path, cells.of_text(path, text, table.separator, table.skip, table.width))]
 
 
-def read_small(entries: Iterable[FileEntry], is_label: Callable[[str], bool]) -> dict[FileEntry, Sheet]:
-    """What `read` gives for the small, regular tables among these files. Those of one width are parsed together."""
-    alike = defaultdict(list)
+def read_small(
+    entries: Iterable[FileEntry], is_label: Callable[[str], bool], edit: Callable[[str], str] = str
+) -> dict[FileEntry, Sheet]:
+    """What `read` gives for the small, regular tables among these files, once their text has passed `edit`.
+
+    Those of one width are parsed together. The others are left to `read`.
+    """
+    sheets: dict[FileEntry, Sheet] = {}
+    waiting: dict[tuple[str, int], list[tuple[FileEntry, _TextTable, str]]] = defaultdict(list)
+    size = 0
     for entry in entries:
-        text = _with_line_feeds(entry.small_text or "")
+        text = edit(_small_text(entry))
         layout = _plain_layout(text)
         if layout and len(layout[1].cells) <= limits.COLUMNS:
             table = _table(entry.path, text, layout, is_label)
-            assert table is not None
-            alike[table.separator, table.width].append((entry, table, text.partition("\n")[2]))
+            waiting[table.separator, table.width].append((entry, table, text.partition("\n")[2]))
+            size += len(text)
+        if size > cells.BLOCK:
+            sheets |= _parse_together(waiting)
+            waiting.clear()
+            size = 0
+    return sheets | _parse_together(waiting)
+
+
+def _small_text(entry: FileEntry) -> str:
+    """The text of a table that takes up little room, and "" for any other file."""
+    if entry.small_text is None and not entry.table_opening:
+        return ""
+    with suppress(InputError):  # Whichever reader takes the file says that it is damaged.
+        if entry.small_text is not None or entry.size() <= _HEAD:
+            return text_of(entry)
+    return ""
+
+
+def _parse_together(
+    tables: dict[tuple[str, int], list[tuple[FileEntry, _TextTable, str]]],
+) -> dict[FileEntry, Sheet]:
     sheets = {}
-    for (separator, width), tables in alike.items():
-        for first in range(0, len(tables), _BATCH):
-            batch = tables[first : first + _BATCH]
-            if frames := cells.of_bodies([body for _, _, body in batch], separator, width):
-                for (entry, table, _), frame in zip(batch, frames, strict=True):
-                    sheets[entry] = table.sheet(entry.path, frame)
+    for (separator, width), alike in tables.items():
+        if frames := cells.of_bodies([body for _, _, body in alike], separator, width):
+            for (entry, table, _), frame in zip(alike, frames, strict=True):
+                sheets[entry] = table.sheet(entry.path, frame)
     return sheets
 
 
@@ -106,15 +133,24 @@ def text_of(entry: FileEntry) -> str:
         return _with_line_feeds(entry.small_text)
     if not _is_packed(entry.path):
         return _as_text(entry.read())
+    packed = entry.size()
     with entry.open() as stream:
         try:
-            data = gzip.GzipFile(fileobj=stream).read(limits.unpacked_bytes(entry.size()) + 1)
+            data = _unpack(stream, limits.unpacked_bytes(packed))
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(
                 f"{entry} is a damaged compressed file ({error}). Copy or export it again."
             ) from error
-    limits.check_unpacked(str(entry), entry.size(), len(data))
+    limits.check_unpacked(str(entry), packed, len(data))
     return _as_text(data)
+
+
+def _unpack(stream: IO[bytes], most: int) -> bytes:
+    """Up to a little over `most` bytes. Asked for all at once, gzip would set that much aside for any file."""
+    unpacked, pieces = gzip.GzipFile(fileobj=stream), list[bytes]()
+    while len(pieces) * _HEAD <= most and (piece := unpacked.read(_HEAD)):
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def _as_text(data: bytes) -> str:
@@ -127,38 +163,41 @@ def _with_line_feeds(text: str) -> str:
 
 def _read_stream(entry: FileEntry, is_label: Callable[[str], bool]) -> Sheet | None:
     """The table of a long file, without holding its text. None unless it is regular and in UTF-8."""
+    is_large = entry.size() > _LARGE
+    text = _with_line_feeds(entry.opening)
+    layout = None if is_large else _plain_layout(text)
+    if layout is None:
+        text = _head(entry)
+        layout = _layout(entry.path, text)
+    if layout is None:
+        return None
+    table = _table(entry.path, text, layout, is_label)
+    choices: list[tuple[cells.ColumnTypes, str]] = [([pl.String] * table.width, "")]
+    if is_large:
+        types, marker = _types(table.header.cells, table.grid[table.header.body :], is_label)
+        # A column that begins with plain numbers may yet hold text further down.
+        choices = [(types, marker), *choices] if pl.Float64 in types else choices
+    for kinds, marker in choices:
+        with entry.open() as stream:
+            frame = cells.of_stream(stream, table.separator, table.skip, kinds, marker)
+        if frame is not None:
+            return replace(table.sheet(entry.path, frame), missing_marker=marker)
+    return None
+
+
+def _head(entry: FileEntry) -> str:
+    """Enough of a long file to find its header in, or "" unless it is in UTF-8."""
     with entry.open() as stream:
         head = stream.read(_HEAD)
         if head.count(b"\n") < ROWS:
             head += stream.read(_LARGE)
     encoding = encoding_of(head)
     if b"\0" in head or encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):
-        return None
-    text = _with_line_feeds(head.decode(encoding, errors="replace"))
-    is_large = entry.size() > _LARGE
-    layout = (None if is_large else _plain_layout(text)) or _layout(entry.path, text)
-    table = _table(entry.path, text, layout, is_label)
-    if table is None:
-        return None
-    choices: list[cells.ColumnTypes] = [[pl.String] * table.width]
-    if is_large and pl.Float64 in (
-        typed := _types(table.header.cells, table.grid[table.header.body :], is_label)
-    ):
-        # A column that begins with plain numbers may yet hold an NA further down.
-        choices.insert(0, typed)
-    for types in choices:
-        with entry.open() as stream:
-            frame = cells.of_stream(stream, table.separator, table.skip, types)
-        if frame is not None:
-            return table.sheet(entry.path, frame)
-    return None
+        return ""
+    return _with_line_feeds(head.decode(encoding, errors="replace"))
 
 
-def _table(
-    path: Path, text: str, layout: _TextLayout | None, is_label: Callable[[str], bool]
-) -> _TextTable | None:
-    if layout is None:
-        return None
+def _table(path: Path, text: str, layout: _TextLayout, is_label: Callable[[str], bool]) -> _TextTable:
     separator, header, grid = layout
     if not any(map(is_label, header.cells)) and not holds_dates(grid):
         # A list of settings, unlike a table of records, may have rows of any length.
@@ -252,15 +291,24 @@ def _evenness(header: Header, grid: list[list[str]]) -> float:
 
 def _types(
     header: tuple[str, ...], rows: list[list[str]], is_label: Callable[[str], bool]
-) -> list[type[pl.DataType]]:
-    """Float64 for columns that begin with plain numbers, which spares holding a large file as text."""
-    samples = [[cell for cell in column if cell] for column in zip_longest(header, *rows, fillvalue="")]
-    return [
-        pl.Float64
-        if name and not is_label(name) and "id" not in names.words(name) and _are_plain(sample[1:])
-        else pl.String
-        for name, sample in zip(header, samples, strict=False)
-    ]
+) -> tuple[cells.ColumnTypes, str]:
+    """Float64 for columns that begin with plain numbers, which spares holding a large file as text.
+
+    With it comes what those columns write for a missing number, if they all write the same.
+    """
+    columns = islice(zip_longest(header, *filter(None, rows), fillvalue=""), len(header))
+    samples = {
+        place: sample
+        for place, (name, *sample) in enumerate(columns)
+        if name
+        and not is_label(name)
+        and "id" not in names.words(name)
+        and _are_plain([cell for cell in sample if cell not in USUALLY_MISSING])
+    }
+    markers = {cell for sample in samples.values() for cell in sample if cell in USUALLY_MISSING}
+    marker = markers.pop() if len(markers) == 1 else ""
+    typed = [place for place, sample in samples.items() if set(sample) & set(USUALLY_MISSING) <= {marker}]
+    return [pl.Float64 if place in typed else pl.String for place in range(len(header))], marker
 
 
 def _are_plain(sample: list[str]) -> bool:

@@ -13,6 +13,8 @@ from wearaudit.data.account import Meaning
 from wearaudit.formats import names
 
 Ints = NDArray[np.int64]
+_SHORT = 5_000  # rows: to copy such tables into one piece costs less than to work on each piece
+USUALLY_MISSING = ("", "NA", "N/A", "NULL", "null", "\\N")  # as R, SQL and the like write a missing number
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Sheet:
     `titles` are the rows above the header. `rows` are the rows' places in the file, if some were taken out.
     `stated` is what the file or a codebook says of each column, if either says anything.
     `comments` are those on a workbook's records. `remarks` are the lines of its other comments, and of its sheets
-    that hold no table.
+    that hold no table. `missing_marker` stood in the empty cells of columns that were parsed as numbers.
     """
 
     source: SheetSource
@@ -58,6 +60,7 @@ class Sheet:
     stated: tuple[Meaning, ...] = ()
     remarks: tuple[str, ...] = ()
     comments: tuple[str, ...] = ()
+    missing_marker: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,7 @@ def stack_alike(sheets: Iterable[Sheet]) -> list[Stack]:
         known = (
             sheet.step,
             sheet.divisors,
+            sheet.missing_marker,
             sheet.stated,
             sheet.source.person is None,
             sheet.source.place is None,
@@ -125,7 +129,8 @@ def stack_alike(sheets: Iterable[Sheet]) -> list[Stack]:
 
 def _stack(sheets: list[Sheet]) -> Stack:
     heights = [sheet.frame.height for sheet in sheets]
-    frame = sheets[0].frame if len(sheets) == 1 else pl.concat([s.frame for s in sheets], rechunk=True)
+    are_short = len(sheets) > 1 and sum(heights) < _SHORT * len(sheets)
+    frame = pl.concat([sheet.frame for sheet in sheets], rechunk=are_short)
     return Stack(
         like=replace(sheets[0], frame=frame.clear()),
         sources=tuple(sheet.source for sheet in sheets),
@@ -133,10 +138,14 @@ def _stack(sheets: list[Sheet]) -> Stack:
         origin=np.repeat(np.arange(len(sheets), dtype=np.int32), heights)
         if len(sheets) > 1
         else np.broadcast_to(np.int32(0), heights),
-        row=np.concatenate([np.arange(s.frame.height) if s.rows is None else s.rows for s in sheets])
-        if any(sheet.rows is not None for sheet in sheets)
-        else None,
+        row=_rows_in_files(sheets),
     )
+
+
+def _rows_in_files(sheets: list[Sheet]) -> NDArray[np.intp] | None:
+    if len(sheets) == 1 or all(sheet.rows is None for sheet in sheets):
+        return sheets[0].rows
+    return np.concatenate([np.arange(s.frame.height) if s.rows is None else s.rows for s in sheets])
 
 
 def factorize(column: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
@@ -151,6 +160,7 @@ def factorize(column: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
 
 
 def _factorize(column: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
-    text = column.cast(pl.String).fill_null("")
+    text = column.cast(pl.String)
+    text = text.fill_null("") if text.has_nulls() else text
     values = text.unique().sort()
     return values, text.cast(pl.Enum(values)).to_physical().cast(pl.UInt32).to_numpy()

@@ -155,9 +155,7 @@ def _attributes(
     """A column as one attribute or, if it changes from visit to visit, as one for each visit."""
     stated = stack.meaning(place)
     column = impossible.as_stated(_convert(stack, name, place, log).alias(name), stated, log)
-    written = replace(
-        spelling.of_values(stack.columns[place], column, stack.like.separator), role="attribute"
-    )
+    written = replace(spelling.of_values(stack.columns[place], column, stack.like), role="attribute")
     if column.dtype == pl.Float64:
         column = impossible.remove(column, impossible.find(name, column, stated), log)
     elif respelled := respellings([column], log):

@@ -71,7 +71,8 @@ def to_tables(
         bool(hints.person or hints.codebook.names_person or (root is None and parts[0].sources[0].path)),
         log,
     )
-    tables = merge.to_tables(timestamps.unwrap(impossible.in_parts(parts, log), log), log)
+    parts = timestamps.unwrap(impossible.in_parts(parts, log), log)
+    tables = merge.to_tables(parts, log)
     if not tables:
         raise NoTableError(f"{first} has no values that belong to a person. Name the person with --person.")
     return tables

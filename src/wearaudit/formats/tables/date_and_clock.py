@@ -37,10 +37,13 @@ def split(column: pl.Series) -> DateAndClock:
     tails, tail = factorize(column.str.slice(cut))
     days = heads.str.replace(_BEFORE_CLOCK, "")
     clocks = dates.clock_readings(tails)
-    parted = dates.is_date_alone(days).to_numpy()[head] & clocks["clock"].is_not_null().to_numpy()[tail]
+    is_date, is_clock = dates.is_date_alone(days).to_numpy(), clocks["clock"].is_not_null().to_numpy()
+    parted = np.ones(len(column), dtype=bool)
+    if not (is_date.all() and is_clock.all()):
+        parted = is_date.take(head) & is_clock.take(tail)
     if not (has_mark := (days != heads).to_numpy()).all():
-        parted &= has_mark[head] | tails.str.starts_with(" ").to_numpy()[tail]
-    clock = clocks["clock"].fill_null(0).to_numpy()[tail]
+        parted &= has_mark.take(head) | tails.str.starts_with(" ").to_numpy().take(tail)
+    clock = clocks["clock"].fill_null(0).to_numpy().take(tail)
     if parted.all():
         return DateAndClock(days, head, clock, clocks["zone"].any())
     others, other = factorize(column.filter(~parted))

@@ -1,14 +1,17 @@
 """Text and numbers to instants, in microseconds on the wearer's clock. Callers pass distinct values."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
-from wearaudit.data.arrays import slices
+from wearaudit.data.arrays import Bools, Floats, slices
 from wearaudit.data.study import DAY, HOUR, MINUTE
 from wearaudit.formats.sheets.sheet import Ints
 
 ORDERS = ("dmy", "mdy", "ymd")
 SECOND = 1_000_000
+YEARS = (1900, 2200)  # A date lies in the first or after it, and before the second.
 
 # How the months begin in English, German, Dutch, French, Spanish, Portuguese, Italian and Swedish.
 _MONTHS = (
@@ -25,6 +28,7 @@ _MONTHS = (
     "nov",
     "dec|dez|déc|dic",
 )
+_MONTH_NUMBERS = {start: i for i, starts in enumerate(_MONTHS, 1) for start in starts.split("|")}
 _MONTH = f"(?:{'|'.join(_MONTHS)})[a-zçûé]*"
 _CLOCK = (
     r"(?P<hour>[0-9]{1,2})(?:[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:[.,][0-9]+)?))?)?"
@@ -47,6 +51,9 @@ _RESPELLINGS = (
     (r"^([0-9]{1,2}) de (\S+) de ", "$1 $2 "),
     (r"^([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]", "$1-$2-$3"),
 )
+_TIDY = pl.first().str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+# Every spelling of a date has three numbers, or eight digits, or the name of a month.
+_MAY_BE_DATED = r"[0-9][^0-9]+[0-9]+[^0-9]+[0-9]|[0-9]{8}|[a-zäéû]{3}"
 SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's numbers for the years 1954 to 2119
 SERIAL_1970 = 25_569
 UNIX_SECONDS = (1e8, 5e9)  # 1973 to 2128
@@ -60,7 +67,7 @@ def on_grid(instants: Ints, step: int) -> bool:
 
 def tidy(text: pl.Series) -> pl.Series:
     """In lower case, without padding, and with full-width letters and digits as plain ones."""
-    return text.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    return text.to_frame().select(_TIDY).to_series()
 
 
 def readings(text: pl.Series) -> pl.DataFrame:
@@ -68,32 +75,15 @@ def readings(text: pl.Series) -> pl.DataFrame:
 
     A value that begins with its year or spells its month is the same under every order.
     """
-    text = _respell(tidy(text))
-    a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
-    year_first = a.str.contains("^[0-9]{4}$")
-    fixed = (
-        pl.when(year_first)
-        .then(_date(a, b, c))
-        .when(a.str.contains("^[a-z]"))
-        .then(_date(c, a, b))
-        .otherwise(_date(c, b, a))
-    )
-    is_fixed = year_first | a.str.contains("^[a-z]") | b.str.contains("^[a-z]")
-    free = {"dmy": _date(c, b, a), "mdy": _date(c, a, b), "ymd": _date(a, b, c)}
-    return (
-        text.str.extract_groups(_STAMP)
-        .struct.unnest()
-        .lazy()
-        .with_columns(fixed=fixed, is_fixed=is_fixed, clock=_clock())
-        .select(
-            *(
-                (pl.when("is_fixed").then("fixed").otherwise(free[order]) + pl.col("clock")).alias(order)
-                for order in ORDERS
-            ),
-            zone=pl.col("zone").is_not_null(),
-        )
-        .collect()
-    )
+    parts = _respell(tidy(text)).str.extract_groups(_STAMP).struct.unnest()
+    clock, zone = parts.select(clock=_clock(), zone=pl.col("zone").is_not_null())
+    a, b, c = (_Field.of(parts[name]) for name in "abc")
+    free = {"dmy": _days(c, b, a), "mdy": _days(c, a, b), "ymd": _days(a, b, c)}
+    spelled = [a.is_full_year, a.is_name, b.is_name]
+    fixed = [free["ymd"], free["mdy"], free["dmy"]]
+    days = {order: pl.Series(np.select(spelled, fixed, free[order]), nan_to_null=True) for order in ORDERS}
+    instants = {order: days[order].cast(pl.Int64) * (DAY * SECOND) + clock for order in ORDERS}
+    return pl.DataFrame({**instants, "zone": zone})
 
 
 def one_reading(text: str) -> int | None:
@@ -111,7 +101,10 @@ def offset_seconds(text: pl.Series, pattern: str) -> pl.Series:
 
 def looks_dated(text: pl.Series) -> pl.Series:
     """Whether each value has the form of a date. Spreadsheets store a bare time of day as one in 1899."""
-    text = _respell(tidy(text))
+    text = tidy(text)
+    if not (maybe := text.str.contains(_MAY_BE_DATED)).any():
+        return maybe
+    text = _respell(text)
     return (text.str.contains(_STAMP) | text.str.contains("^[0-9]{8}[t _][0-9]{2}")) & ~looks_clock(text)
 
 
@@ -176,14 +169,38 @@ def _bare_clock(text: pl.Series) -> pl.Series:
     return tidy(text).str.replace(r"^(1899-12-3[01]|1904-01-01) ", "")
 
 
-def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-    # As in POSIX, the years 69 to 99 are of the last century.
-    century = pl.when(year.str.len_chars() != 2).then(pl.lit("")).when(year < "69").then(pl.lit("20"))
-    numbers = {start: str(i) for i, starts in enumerate(_MONTHS, 1) for start in starts.split("|")}
-    number = month.str.extract(f"^({'|'.join(_MONTHS)}|[0-9]+)").replace(numbers)
-    text = century.otherwise(pl.lit("19")) + year + "-" + number + "-" + day
-    valid = text.str.contains("^(19|20|21)[0-9]{2}-[0-9]{1,2}-[0-9]{1,2}$")
-    return pl.when(valid).then(text.str.to_date("%Y-%m-%d", strict=False).dt.epoch("us"))
+@dataclass(frozen=True)
+class _Field:
+    """One of a date's three fields, as each thing that it could be, and NaN where it cannot."""
+
+    year: Floats
+    month: Floats
+    day: Floats
+    is_full_year: Bools
+    is_name: Bools
+
+    @classmethod
+    def of(cls, text: pl.Series) -> "_Field":
+        number, size = text.cast(pl.Float64, strict=False).to_numpy(), text.str.len_bytes().to_numpy()
+        is_name = np.isnan(number) & (size > 0)
+        # As in POSIX, the years 69 to 99 are of the last century.
+        year = np.where(size == 2, number + np.where(number < 69, 2000, 1900), number)
+        short = np.where(size <= 2, number, np.nan)
+        month = short
+        if is_name.any():
+            start = text.str.extract(f"^({'|'.join(_MONTHS)})")
+            named = start.replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Float64)
+            month = np.where(is_name, named.to_numpy(), short)
+        return cls(year, month, short, (size == 4) & ~is_name, is_name)
+
+
+def _days(years: _Field, months: _Field, days: _Field) -> Floats:
+    """The days since 1970, NaN for a date that does not exist."""
+    year, month, day = years.year, months.month, days.day
+    valid = (year >= YEARS[0]) & (year < YEARS[1]) & (month >= 1) & (month <= 12) & (day >= 1)
+    start = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64).astype("datetime64[M]")
+    first, following = (edge.astype("datetime64[D]").astype(np.int64) for edge in (start, start + 1))
+    return np.where(valid & (day <= following - first), first + day - 1, np.nan)
 
 
 def _clock() -> pl.Expr:

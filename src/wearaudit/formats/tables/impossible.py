@@ -1,5 +1,6 @@
 """Missing-value codes, such as -99, and values that cannot be, are named and treated as missing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -66,6 +67,12 @@ class _ValueCounts:
     def where(self, kept: Bools) -> "_ValueCounts":
         return _ValueCounts(self.values[kept], self.counts[kept])
 
+    def among(self, wanted: Sequence[float]) -> Bools:
+        found = np.zeros(len(self.values), dtype=bool)
+        first, last = np.searchsorted(self.values, wanted), np.searchsorted(self.values, wanted, side="right")
+        found[first[first < last]] = True
+        return found
+
     def rows(self, kept: Bools | slice = slice(None)) -> int:
         return int(self.counts[kept].sum())
 
@@ -88,17 +95,25 @@ def as_stated(column: pl.Series, stated: Meaning, log: Log) -> pl.Series:
 
 def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
     """What the values show to be codes or impossible. What a codebook states is not guessed."""
-    tally = _ValueCounts(*np.unique(column.drop_nulls().to_numpy(), return_counts=True))
+    tally = _tally(column)
     known = LIMITS.get(name)
     codes: tuple[float, ...] = ()
     if stated.missing_codes is None:
-        may_be_code = np.isin(tally.values, _CODES)
+        may_be_code = tally.among(_CODES)
         ordinary = tally.where(~may_be_code)
         candidates = zip(tally.values[may_be_code].tolist(), tally.counts[may_be_code].tolist(), strict=True)
         codes = tuple(code for code, count in candidates if _is_code(code, count, ordinary, known))
     if stated.limits is not None:
         return MissingRule(codes)
-    return MissingRule(codes, _limits(tally.where(~np.isin(tally.values, codes)), known))
+    return MissingRule(codes, _limits(tally.where(~tally.among(codes)), known))
+
+
+def _tally(column: pl.Series) -> _ValueCounts:
+    """As NumPy's `unique`, with one copy of the values instead of two."""
+    ordered = np.concatenate([[], *(chunk.to_numpy() for chunk in column.drop_nulls().get_chunks())])
+    ordered.sort()
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
+    return _ValueCounts(ordered[starts], np.diff(starts, append=len(ordered)))
 
 
 def remove(column: pl.Series, missing: MissingRule, log: Log) -> pl.Series:

@@ -8,16 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.formats.sheets.sheet import factorize
-from wearaudit.formats.tables.dates import SECOND
+from wearaudit.formats.tables.dates import SECOND, YEARS
 
 _ZONE = r"Z|[-+][0-9]{2}:?[0-9]{2}"
-_STAMP = re.compile(
-    rf"\d{{4}}-\d\d-\d\d(?P<mark>[T ])\d\d:\d\d:\d\d(?P<fraction>\.\d+)?(?P<zone>{_ZONE})?", re.ASCII
-)
+_STAMP = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?P<zone>{_ZONE})?", re.ASCII)
 _TO_THE_SECOND = len("2024-01-31T13:45:00")
-_EARLIEST, _LATEST = (
-    np.array(["1900", "2200"], "datetime64[us]").astype(np.int64).tolist()
-)  # as for all dates
+_EARLIEST, _LATEST = (int(np.datetime64(str(year), "us").astype(np.int64)) for year in YEARS)
 
 
 @dataclass(frozen=True)
@@ -34,36 +30,42 @@ class IsoTimes:
 
 def read(text: pl.Series) -> IsoTimes | None:
     """The times, or None unless the first filled cell is such a timestamp and all others are written like it."""
-    if text.dtype != pl.String or not text.count():
+    endings = zones(text)
+    if endings is None:
         return None
-    first = _STAMP.fullmatch(text.drop_nulls()[0])
+    instants = _instants(text, endings[0])
+    if instants.count() < text.count() or not instants.is_between(_EARLIEST, _LATEST, closed="left").all():
+        return None
+    return IsoTimes(instants, *endings)
+
+
+def zones(text: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]] | None:
+    """The `zones` and `zone` of `IsoTimes`. They are taken from the cells' ends, without reading the rest."""
+    first = _STAMP.fullmatch(text.drop_nulls()[0]) if text.dtype == pl.String and text.count() else None
     if first is None:
         return None
     ending = first["zone"] or ""
     if not ending or text.str.ends_with(ending).all():
-        zones, zone = pl.Series([ending]), np.broadcast_to(np.uint32(0), len(text))
+        return pl.Series([ending]), np.broadcast_to(np.uint32(0), len(text))
+    endings, codes = factorize(text.str.tail(len(ending)))
+    return (endings, codes) if endings.str.contains(f"^(?:{_ZONE})?$").all() else None
+
+
+def _instants(text: pl.Series, endings: pl.Series) -> pl.Series:
+    """polars' fast parser takes one ending and no fractions of a second, which are read as numbers instead."""
+    form = "%Y-%m-%dT%H:%M:%S" if "T" in text.drop_nulls()[0] else "%Y-%m-%d %H:%M:%S"
+    ending = max(endings, key=len)
+    has_fractions = (text.str.len_bytes() > _TO_THE_SECOND + len(ending)).any()
+    if has_fractions or len(endings) > 1:
+        whole = text.str.head(_TO_THE_SECOND)
     else:
-        zones, zone = factorize(text.str.tail(len(ending)))
-        if not zones.str.contains(f"^(?:{_ZONE})?$").all():
-            return None
-    instants = _instants(text.str.head(-len(ending)) if ending else text, first["mark"])
-    if instants.count() < text.count() or not instants.is_between(_EARLIEST, _LATEST, closed="left").all():
-        return None
-    return IsoTimes(instants, zones, zone)
-
-
-def _instants(text: pl.Series, mark: str) -> pl.Series:
-    """polars' fast parser takes no fractions of a second, so they are read as numbers."""
-    form = f"%Y-%m-%d{mark}%H:%M:%S"
-    has_fractions = (text.str.len_bytes() > _TO_THE_SECOND).any()
-    whole = text.str.head(_TO_THE_SECOND) if has_fractions else text
+        whole, form = text, form + ending
     instants = whole.str.to_datetime(form, time_unit="us", strict=False, cache=False).to_physical()
     if not has_fractions:
         return instants
     rest = pl.col("rest")
     number = rest.cast(pl.Float64, strict=False)
     fraction = pl.when(rest == "").then(0.0).when(rest.str.starts_with(".") & (number < 1)).then(number)
-    micros = (
-        text.str.slice(_TO_THE_SECOND).to_frame("rest").select((fraction * SECOND).round().cast(pl.Int64))
-    )
-    return instants + micros.to_series()
+    rests = text.str.slice(_TO_THE_SECOND)
+    rests = rests.str.head(-len(ending)) if ending else rests
+    return instants + rests.to_frame("rest").select((fraction * SECOND).round().cast(pl.Int64)).to_series()

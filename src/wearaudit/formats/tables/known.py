@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import columns, fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Ints, Sheet, SheetSource, positional, stack_alike
+from wearaudit.formats.sheets.sheet import Ints, Sheet, SheetSource, Stack, positional, stack_alike
 from wearaudit.formats.signals import signal_times
-from wearaudit.formats.tables import dates, measures, rows, times, values
+from wearaudit.formats.tables import dates, iso_times, measures, rows, times, values
 
 # The numbers of some periods since 1970, in rising order, and a value for each.
 Periods = tuple[NDArray[np.int32], Floats]
@@ -27,11 +28,14 @@ class KnownColumns:
     Given a `time` column, `seconds` holds it, and rows without one are dropped.
     """
 
-    def __init__(self, sheet: Sheet, log: Log, time: str | None = None, order: str | None = None) -> None:
-        (self.stack,) = stack_alike([sheet])
+    def __init__(
+        self, table: Sheet | Stack, log: Log, time: str | None = None, order: str | None = None
+    ) -> None:
+        self.stack = table if isinstance(table, Stack) else stack_alike([table])[0]
         self.log = log
-        self.places = {names.key(name): i for i, name in reversed(list(enumerate(sheet.header)))}
-        fields.in_titles(sheet.titles, str(sheet.source), log)
+        self.places = {names.key(name): i for i, name in reversed(list(enumerate(table.header)))}
+        source = self.stack.sources[0]
+        fields.in_titles(self.stack.like.titles, str(source), log)
         self.seconds: Floats = np.empty(0)
         if time:
             seconds = self.times(time, order)
@@ -40,16 +44,21 @@ class KnownColumns:
                 raise InputError(
                     f"{place}: the time lies outside 1970 to 2106. Correct it or export it again."
                 )
-            self.stack, _ = rows.dated_rows(self.stack, np.where(np.isnan(seconds), times.NO_TIME, 0), log)
-            self.seconds = seconds[~np.isnan(seconds)]
+            if (undated := np.isnan(seconds)).any():
+                self.stack, _ = rows.dated_rows(self.stack, np.where(undated, times.NO_TIME, 0), log)
+                seconds = seconds[~undated]
+            self.seconds = seconds
             if not len(self.seconds):
-                raise InputError(f"{sheet.source} has no rows below its header. Export it again.")
+                raise InputError(f"{source} has no rows below its header. Export it again.")
 
     def __contains__(self, key: str) -> bool:
         return key in self.places
 
+    def cells(self, key: str) -> pl.Series:
+        return self.stack.columns[self._place(key)]
+
     def text(self, key: str) -> pl.Series:
-        return self.stack.columns[self._place(key)].cast(pl.String).str.strip_chars()
+        return self.cells(key).cast(pl.String).str.strip_chars()
 
     def measure(self, key: str) -> pl.Series:
         return values.convert(self.stack, {names.canonical(key) or key: self._place(key)}, self.log)[0]
@@ -62,6 +71,8 @@ class KnownColumns:
     def times(self, key: str, order: str | None = None) -> Floats:
         """Seconds since 1970 on the clock as written, NaN where a cell is empty."""
         place = self._place(key)
+        if iso := iso_times.read(self.stack.columns[place]):
+            return iso.instants.to_numpy() / dates.SECOND
         found = signal_times.read_seconds(self.stack, place, order, raw=False, log=Log())
         if found and found.dated:
             return found.values
@@ -69,6 +80,11 @@ class KnownColumns:
         assert parsed is not None
         instants = times.resolve(self.stack, parsed, order, set(), self.log)
         return np.where(instants == times.NO_TIME, np.nan, instants / dates.SECOND)
+
+    def files(self) -> list[slice]:
+        """The rows of each source that has any."""
+        edges = np.searchsorted(self.stack.origin, np.arange(len(self.stack.sources) + 1, dtype=np.int32))
+        return [slice(first, last) for first, last in pairwise(edges.tolist()) if first < last]
 
     def others(self, used: Iterable[str]) -> list[str]:
         """The filled columns beside those `used`, once the identifiers among them are reported."""
@@ -98,15 +114,19 @@ def by_period(
     seconds: NDArray[np.signedinteger[Any]], readings: Floats, step: int, *, total: bool
 ) -> Periods:
     """The sum or the mean of the readings in each period."""
-    present = ~np.isnan(readings)
-    periods, readings = seconds[present] // step, readings[present]
+    if (missing := np.isnan(readings)).any():
+        seconds, readings = seconds[~missing], readings[~missing]
+    periods = seconds // step
     if np.any(periods[1:] < periods[:-1]):
         order = np.argsort(periods, kind="stable")
         periods, readings = periods[order], readings[order]
-    starts = np.flatnonzero(np.diff(periods, prepend=periods[:1] - 1))
+    begins = np.ones(len(periods) + 1, dtype=bool)
+    begins[1:-1] = periods[1:] != periods[:-1]
+    edges = np.flatnonzero(begins)
+    starts = edges[:-1]
     sums = np.add.reduceat(readings, starts) if len(starts) else readings
     if not total:
-        return periods[starts].astype(np.int32), sums / np.diff(starts, append=len(periods))
+        return periods[starts].astype(np.int32), sums / (edges[1:] - starts)
     return periods[starts].astype(np.int32), sums
 
 

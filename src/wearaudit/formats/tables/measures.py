@@ -113,7 +113,7 @@ def _measures(
             log.add("chosen", _STAMPS[written.type], columns=[name])
         else:
             column = impossible.as_stated(next(converted), stack.meaning(i), log)
-            written = spelling.of_values(stack.columns[i], column, stack.like.separator)
+            written = spelling.of_values(stack.columns[i], column, stack.like)
         if column.dtype == pl.Float64 and (divisor := dict(stack.like.divisors).get(name)):
             column = pl.Series(column.to_numpy() / divisor, nan_to_null=True)
             written = replace(written, divisor=divisor)

@@ -15,20 +15,51 @@ from wearaudit.formats.tables.part import Part
 
 
 def to_tables(parts: list[Part], log: Log) -> tuple[Table, ...]:
-    """One table for each step, the coarsest first. The parts share their `ids`."""
+    """One table for each step, the coarsest first. The parts share their `ids`, and are used up."""
+    ids = pl.Series("person", parts[0].ids, dtype=pl.String)
+    frames = _by_step(parts, log)
+    parts.clear()
+    tables = []
+    for step in sorted(frames, reverse=True):
+        frame = pl.concat(_side_by_side(frames.pop(step), step), how="diagonal")
+        measures = sorted((name for name in frame.columns[2:] if frame[name].count()), key=names.order)
+        if measures:
+            frame = frame.select("person", "time", *measures)
+            frame = _one_row_each(frame, step, log)
+            time = frame["time"].cast(pl.Datetime("us"))
+            tables.append(Table(frame.with_columns(ids.gather(frame["person"]), time), step))
+    return tuple(tables)
+
+
+def _by_step(parts: list[Part], log: Log) -> dict[int, list[pl.DataFrame]]:
     frames = defaultdict(list)
     for part in _with_one_spelling_of_labels(_align(parts, log), log):
         for step, frame in resolution.by_step(part, log):
             frames[step].append(frame)
-    tables = []
-    for step in sorted(frames, reverse=True):
-        frame = pl.concat(frames.pop(step), how="diagonal")
-        measures = sorted((name for name in frame.columns[2:] if frame[name].count()), key=names.order)
-        if measures:
-            frame = _one_row_each(frame.select("person", "time", *measures), step, log)
-            person = pl.Series("person", parts[0].ids, dtype=pl.String).gather(frame["person"])
-            tables.append(Table(frame.with_columns(person, pl.col("time").cast(pl.Datetime("us"))), step))
-    return tuple(tables)
+    return frames
+
+
+def _side_by_side(frames: list[pl.DataFrame], step: int) -> list[pl.DataFrame]:
+    """One frame, if each has its own measures and no row twice. A long table's variables mostly do."""
+    measures = [name for frame in frames for name in frame.columns[2:]]
+    if len(frames) == 1 or len(set(measures)) < len(measures):
+        return frames
+    rows = [(frame["person"].to_numpy(), frame["time"].to_numpy()) for frame in frames]
+    if not all(resolution.in_order(person, time) for person, time in rows):
+        return frames
+    if all(frame[:, :2].equals(frames[0][:, :2]) for frame in frames[1:]):
+        return [frames[0].hstack([column for frame in frames[1:] for column in frame[:, 2:]])]
+    keys = [resolution.sort_keys(person, time, step) for person, time in rows]
+    merged = pl.Series(np.concatenate(keys)).unique().sort().to_numpy()
+    people, times = np.empty(len(merged), np.uint32), np.empty(len(merged), np.int64)
+    columns = []
+    for frame, (person, time), some in zip(frames, rows, keys, strict=True):
+        places = np.searchsorted(merged, some)
+        people[places], times[places] = person, time
+        row = np.full(len(merged), frame.height, np.uint32)
+        row[places] = np.arange(frame.height, dtype=np.uint32)
+        columns += [column.extend_constant(None, 1).rechunk().gather(row) for column in frame[:, 2:]]
+    return [pl.DataFrame({"person": people, "time": times}).hstack(columns)]
 
 
 def _align(parts: list[Part], log: Log) -> list[Part]:
@@ -77,28 +108,38 @@ def _sort_people(frame: pl.DataFrame) -> pl.DataFrame:
     """Sort rows that are already together and in order for each person, by moving whole people."""
     if frame["person"].is_sorted():
         return frame
-    end = pl.col("len").cum_sum()
-    runs = (
-        frame["person"].rle().struct.unnest().with_columns(start=end - pl.col("len"), end=end).sort("value")
+    person = frame["person"].to_numpy()
+    starts = np.append(0, np.flatnonzero(person[1:] != person[:-1]) + 1)
+    lengths = np.diff(starts, append=len(person))
+    by_id = np.argsort(person[starts])
+    order = np.arange(len(person), dtype=np.uint32)
+    # A shift backwards wraps around, as it should.
+    order += np.repeat(
+        (starts[by_id] - np.cumsum(lengths[by_id]) + lengths[by_id]).astype(np.uint32), lengths[by_id]
     )
-    order = runs.select(pl.int_ranges("start", "end", dtype=pl.UInt32)).to_series().explode()
-    return pl.DataFrame([column.rechunk().gather(order) for column in frame])
+    return _reordered(frame, pl.Series(order))
+
+
+def _reordered(frame: pl.DataFrame, order: pl.Series) -> pl.DataFrame:
+    """It empties `frame` column by column, so that the table is never held twice."""
+    return pl.DataFrame([frame.drop_in_place(name).rechunk().gather(order) for name in frame.columns])
 
 
 def _one_row_each(frame: pl.DataFrame, step: int, log: Log) -> pl.DataFrame:
-    """Sort, and merge the rows of each person and time.
+    """Sort, and merge the rows of each person and time. `frame` is used up.
 
     Where they disagree, the row with the highest totals wins, since the usual cause is an export made
     before the day was over. Other rows only fill its gaps.
     """
     person, time = frame["person"].to_numpy(), frame["time"].to_numpy()
     if resolution.in_order(person, time):
+        del person, time
         return _sort_people(frame)
     keys = resolution.sort_keys(person, time, step)
     order = pl.Series(np.argsort(keys, kind="stable"), dtype=pl.UInt32)
     keys.sort(kind="stable")
     first = np.append(True, keys[1:] != keys[:-1])
-    frame = pl.DataFrame([column.rechunk().gather(order) for column in frame])
+    frame = _reordered(frame, order)
     if first.all():
         return frame
 

@@ -44,9 +44,9 @@ class Part:
         ]
 
 
-def people_among(person: NDArray[np.uint32]) -> list[int]:
-    """The distinct codes, in order. A person's rows mostly lie together, so only the first of each run is sorted."""
-    changes = person[1:][person[1:] != person[:-1]]
+def distinct_codes(codes: NDArray[np.uint32]) -> list[int]:
+    """In order. Equal codes, such as a person's, mostly lie together, so only the first of each run is sorted."""
+    changes = codes[1:][codes[1:] != codes[:-1]]
     if not len(changes):
-        return person[:1].tolist()
-    return np.unique(np.append(changes, person[0])).tolist()
+        return codes[:1].tolist()
+    return np.unique(np.append(changes, codes[0])).tolist()

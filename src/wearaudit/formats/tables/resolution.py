@@ -14,7 +14,7 @@ from wearaudit.formats.fates import Span
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Ints
 from wearaudit.formats.tables.dates import SECOND, on_grid
-from wearaudit.formats.tables.part import Part, people_among
+from wearaudit.formats.tables.part import Part, distinct_codes
 
 REPEATS = "{n} repeated record(s) counted once."
 _MINUTES_A_DAY = DAY // MINUTE
@@ -51,7 +51,7 @@ def _declare(part: Part, steps: dict[int, int], log: Log) -> None:
     if log.fates.of(part.sources):
         log.fates.rows(part.sources, part.origin, "audited")
         for source, rows in part.spans():
-            people = tuple(part.ids[code] for code in people_among(part.person[rows]))
+            people = tuple(part.ids[code] for code in distinct_codes(part.person[rows]))
             first, last = int(part.time[rows].min()), int(part.time[rows].max())
             log.fates.span(part.sources, source, Span(steps[source], people, first, last))
 
@@ -74,31 +74,35 @@ def source_steps(part: Part) -> dict[int, int]:
 
 def _step(person: NDArray[np.uint32], time: Ints, labelled: bool) -> int:
     """The length of a row's period, or 0 where the rows are too few to tell."""
-    order = np.lexsort((time, person))
-    person, time = person[order], time[order]
+    if not in_order(person, time):
+        order = np.lexsort((time, person))
+        person, time = person[order], time[order]
     same_person = person[1:] == person[:-1]
-    gaps = np.diff(time)[same_person]
-    gaps = gaps[gaps > 0] / (MINUTE * SECOND)
+    gaps = np.diff(time)
+    gaps = gaps[same_person & (gaps > 0)]
     if len(gaps) == 0:
         return 0
-    same_day = np.diff(time // (DAY * SECOND)) == 0
-    days = 1 + np.count_nonzero(~(same_person & same_day))
+    day = time // (DAY * SECOND)
+    days = 1 + np.count_nonzero(~(same_person & (day[1:] == day[:-1])))
     dense = len(gaps) >= _DENSE * days
-    if np.median(gaps) < _UNDER_A_MINUTE:
+    gaps.sort()
+    median = (gaps[len(gaps) // 2] + gaps[(len(gaps) - 1) // 2]) / 2
+    if median / (MINUTE * SECOND) < _UNDER_A_MINUTE:
         # The answers to one questionnaire are seconds apart too.
         return MINUTE if dense or not labelled else DAY
-    minutes = np.rint(gaps).astype(np.int64)
-    short = minutes[(minutes > 0) & (minutes <= _MINUTES_A_DAY // 2)]
-    if len(short) == 0:
+    starts = np.append(0, np.flatnonzero(gaps[1:] != gaps[:-1]) + 1)
+    minutes = np.rint(gaps[starts] / (MINUTE * SECOND)).astype(np.int64)
+    is_short = (minutes > 0) & (minutes <= _MINUTES_A_DAY // 2)
+    if not is_short.any():
         return DAY
-    counts = np.bincount(short)
+    counts = np.bincount(minutes[is_short], weights=np.diff(starts, append=len(gaps))[is_short])
     usual = int(counts.argmax())
     is_common = counts[usual] >= max(min(2, len(gaps)), len(gaps) / 4)
-    divides_others = np.mean(short % usual == 0) >= _ON_GRID
+    divides_others = counts[::usual].sum() / counts.sum() >= _ON_GRID
     if is_common and divides_others and _MINUTES_A_DAY % usual == 0:
         return usual * MINUTE
     if dense:
-        return int(np.gcd.reduce(short, initial=_MINUTES_A_DAY)) * MINUTE
+        return int(np.gcd.reduce(minutes[is_short], initial=_MINUTES_A_DAY)) * MINUTE
     return DAY if len(gaps) > _FEW_GAPS else 0
 
 

@@ -19,7 +19,7 @@ from wearaudit.data.account import (
     Visits,
 )
 from wearaudit.data.study import DAY, HOUR, MINUTE
-from wearaudit.formats.sheets.sheet import Ints, Stack
+from wearaudit.formats.sheets.sheet import Ints, Sheet, Stack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.dates import SECOND
 from wearaudit.formats.tables.values import MISSING, are_whole
@@ -56,11 +56,12 @@ _PARTS = ("%Y", "%-m", "%m", "%-d", "%d", "%-H", "%H", "%-M", "%M", "%A", "%a")
 _UNIT = re.compile(r"[-+0-9.,' ]*[0-9](\s*(?:%|°?[A-Za-z][A-Za-z/]*))")
 
 
-def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> SourceColumn:
-    """How `cells` spell their `values`, which are numbers or categories."""
+def of_values(cells: pl.Series, values: pl.Series, sheet: Sheet) -> SourceColumn:
+    """How the `cells` of a sheet spell their `values`, which are numbers or categories."""
     if cells.dtype == pl.Duration:
         return SourceColumn("", type="float", unit="min")
-    head = cells.head(_GLANCE).cast(pl.String).str.strip_chars().fill_null("")
+    head = cells.head(_GLANCE).cast(pl.String).str.strip_chars()
+    head = head.fill_null(sheet.missing_marker if cells.dtype == pl.Float64 else "")
     gaps = Counter(head.filter(head.str.to_lowercase().is_in(MISSING)).to_list())
     column = SourceColumn("", missing_marker=gaps.most_common(1)[0][0] if gaps else "")
     if values.dtype == pl.String:
@@ -80,7 +81,7 @@ def of_values(cells: pl.Series, values: pl.Series, separator: str | None) -> Sou
     as_text = cells.dtype == pl.String
     joined = " ".join(written)
     shows_decimals = as_text and re.search(r"[.,]0\b", joined)
-    typed_float = cells.dtype.is_float() and separator is None
+    typed_float = cells.dtype.is_float() and sheet.separator is None
     if as_text and re.search(r",(\d{1,2}|\d{4,})\b", joined):
         column = replace(column, decimal_mark=",")
     return replace(column, type="integer" if whole and not (shows_decimals or typed_float) else "float")
@@ -96,10 +97,12 @@ def _booleans_like(cell: str) -> tuple[str, str]:
 
 def of_times(stack: Stack, place: int, instants: Ints, known: np.ndarray | None = None) -> SourceColumn:
     """How a column spells `instants`, or a part of them. `known` are the rows that have one, if not all."""
-    rows = np.arange(len(instants)) if known is None else np.flatnonzero(known)
+    count = len(instants) if known is None else int(known.sum())
     # An odd stride, so that hourly rows show all their hours.
-    stride = len(rows) // _SAMPLE // 2 * 2 + 1
-    rows = rows[::stride][: 2 * _SAMPLE]
+    stride = count // _SAMPLE // 2 * 2 + 1
+    rows = np.arange(0, count, stride)[: 2 * _SAMPLE]
+    if known is not None:
+        rows = np.flatnonzero(known)[rows]
     cells = stack.columns[place]
     form = NATIVE
     if cells.dtype not in (pl.Datetime, pl.Duration):

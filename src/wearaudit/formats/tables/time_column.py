@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from wearaudit.data.errors import InputError
@@ -19,7 +20,7 @@ _NOT_MIDNIGHT = r"\d:(0[1-9]|[1-5]\d)"
 def sample(column: pl.Series) -> pl.Series:
     """Up to a few hundred of a column's values as text, from all over it."""
     filled = column.drop_nulls()
-    text = dates.tidy(filled.gather(list(range(0, len(filled), len(filled) // 200 + 1))).cast(pl.String))
+    text = dates.tidy(filled.gather(np.arange(0, len(filled), len(filled) // 200 + 1)).cast(pl.String))
     return text.filter(~text.is_in(MISSING))
 
 

@@ -9,7 +9,7 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Stack, factorize
+from wearaudit.formats.sheets.sheet import USUALLY_MISSING, Stack, factorize
 from wearaudit.formats.tables import dates
 
 MISSING = ["", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "\\n"]
@@ -64,7 +64,7 @@ def _finite(column: pl.Series, log: Log) -> pl.Series:
 
 def are_whole(numbers: pl.Series) -> bool:
     """Whether no number has a fraction. The first rows mostly show if some have."""
-    return all((some == some.round()).all() for some in (numbers.head(_GLANCE), numbers))
+    return all((some == some.floor()).all() for some in (numbers.head(_GLANCE), numbers))
 
 
 def check_numbers(stack: Stack, place: int, column: pl.Series) -> None:
@@ -101,7 +101,7 @@ def without_codes(stack: Stack, measures: dict[str, int], log: Log) -> Stack:
 def _as_labels(cells: pl.Series, numbers: pl.Series) -> pl.Series:
     """Numbers that stand for categories, as they are written: 007 stays so, and 1.0 is 1."""
     text = (cells if cells.dtype == pl.String else numbers).cast(pl.String)
-    return text.str.strip_suffix(".0").set(numbers.is_nan().fill_null(False), None)
+    return text.str.strip_suffix(".0").set(numbers.is_nan().fill_null(True), None)
 
 
 def plain_numbers(column: pl.Series) -> pl.Series | None:
@@ -110,10 +110,15 @@ def plain_numbers(column: pl.Series) -> pl.Series | None:
         return column.dt.total_microseconds() / (MINUTE * dates.SECOND)
     if column.dtype == pl.Datetime:
         return None
-    numbers = column.cast(pl.Float64, strict=False)
     if column.dtype != pl.String:
-        return numbers
-    if numbers.null_count() > column.null_count():
+        return column.cast(pl.Float64, strict=False)
+    # Whole numbers are quicker to parse, and have no point that could part thousands.
+    if not any("." in cell for cell in column.head(_GLANCE).to_list() if cell):
+        whole = column.cast(pl.Int64, strict=False)
+        if _lose_nothing(column, whole):
+            return whole.cast(pl.Float64)
+    numbers = column.cast(pl.Float64, strict=False)
+    if not _lose_nothing(column, numbers):
         return None
     # The first rows mostly show that a point is a decimal mark.
     for cells in (column.head(_GLANCE), column):
@@ -121,6 +126,13 @@ def plain_numbers(column: pl.Series) -> pl.Series | None:
         if not pointed.str.contains(_THOUSANDS).all():
             return numbers
     return None if len(pointed) else numbers
+
+
+def _lose_nothing(cells: pl.Series, numbers: pl.Series) -> bool:
+    """Whether each cell that gave no number is empty, or says that there is none as R and SQL do."""
+    if numbers.null_count() == cells.null_count():
+        return True
+    return numbers.count() > 0 and cells.filter(numbers.is_null()).is_in(USUALLY_MISSING).all()
 
 
 def _with_plain_minus(text: pl.Series) -> pl.Series:

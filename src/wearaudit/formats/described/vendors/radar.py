@@ -1,16 +1,7 @@
 """RADAR-base's output: a folder for each user, in it one for each topic, and a file for each hour in UTC."""
 
 from wearaudit.data.study import DAY, HOUR, MINUTE
-from wearaudit.formats.described import loading
 from wearaudit.formats.described.description import Mark, Other, Time, Vendor, VendorColumn, VendorLayout
-from wearaudit.formats.sheets import delimited
-from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.storage.entries import FileEntry
-
-
-def _load(entry: FileEntry) -> list[Sheet]:
-    return loading.text_table(entry, loading.without_prefixes(delimited.text_of(entry), r"key\.|value\."))
-
 
 _WHEN = Time("time", utc=True)
 _TOPIC = r"/(?:android_|connect_|push_|apple_)?(?P<name>[^/]+)/[^/]+$"
@@ -32,7 +23,7 @@ VENDOR = Vendor(
     ),
     stems=".*",
     pooled=True,
-    load=_load,
+    prefixes=r"key\.|value\.",
     person="userId",
     identifiers={"sourceId": "device serial", "latitude|longitude|altitude": "place"},
     ignore="projectId|timeReceived|timeInterval|timeNotification|timeCompleted|*version",

@@ -1,11 +1,14 @@
 """Takeout's CSV files: series with a `timestamp` and a `data source`, sleeps, and the profile."""
 
 import re
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Bools, Floats
 from wearaudit.data.study import DAY, MINUTE
 from wearaudit.formats import names
 from wearaudit.formats.clock import Zone
@@ -13,9 +16,10 @@ from wearaudit.formats.exports.fitbit import readings
 from wearaudit.formats.exports.fitbit.readings import PHONE, TRACKER, Readings
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
-from wearaudit.formats.sheets.sheet import Sheet
-from wearaudit.formats.tables import dates, known
+from wearaudit.formats.sheets.sheet import Sheet, Stack, factorize
+from wearaudit.formats.tables import dates, iso_times, known
 from wearaudit.formats.tables.attributes import Traits
+from wearaudit.formats.tables.part import distinct_codes
 
 # Distance comes in metres, and altitude in millimetres.
 _UNITS = {"distance": ("distance", 1e-3), "weightgrams": ("weight_kg", 1e-3), "altitude": ("altitude", 1e-3)}
@@ -45,46 +49,79 @@ _TRAITS = {
 }
 
 
-def series(kind: str, sheet: Sheet, order: str | None, log: Log) -> list[Readings]:
-    cells = known.KnownColumns(sheet, log, "timestamp", order)
-    seconds, bare = cells.seconds, kind.removeprefix("daily_")
-    daily = kind.startswith("daily_") or readings.are_days(names.canonical(bare) or bare, seconds)
-    seconds = seconds // DAY * DAY if daily else _in_utc(cells, "timestamp", seconds)
-    source = (
-        cells.text("datasource").fill_null("") if "datasource" in cells else pl.Series([""] * len(seconds))
-    )
-    keys = cells.others(["timestamp", "datasource"])
-    measured = {key: cells.measure(key) for key in keys}
-    result, labels = [], []
-    for key, column in measured.items():
-        if column.dtype == pl.Float64:
-            continue
-        levels = column.drop_nulls().unique().sort()
-        if len(levels) > _MOST_LABELS or not levels.str.contains(_CONSTANT).all():
-            labels.append(f"{kind}: {cells.name(key)}")
-            continue
-        for level in levels:
-            times = seconds[(column == level).fill_null(False).to_numpy()]
-            name = f"{bare}_{level.lower()}_count"
-            result.append(readings.collect(name, times, np.ones(len(times)), utc=True, daily=daily))
-    log.lose(
-        "Fitbit columns of labels, which are not read: {columns}.",
-        n=len(labels),
-        columns=labels,
-        where=[str(sheet.source)],
-    )
-    numbers = {key: column.to_numpy() for key, column in measured.items() if column.dtype == pl.Float64}
-    for key, values in numbers.items():
-        name, factor = f"{bare}_{'_'.join(names.words(cells.name(key)))}", 1.0
-        if len(numbers) == 1 or key == names.key(bare):
-            name, factor = _UNITS.get(key) or _UNITS.get(bare) or (names.canonical(bare) or bare, 1.0)
-        for each in source.unique().sort():
-            rows = (source == each).to_numpy()
-            rank = (PHONE if re.search(_PHONE, each) else TRACKER, each)
-            result.append(
-                readings.collect(name, seconds[rows], values[rows] * factor, utc=True, daily=daily, rank=rank)
-            )
+def series(kind: str, stack: Stack, order: str | None, log: Log) -> list[Readings]:
+    """The readings of files of one kind. Their cells are converted at once, but each file counts by itself."""
+    cells = known.KnownColumns(stack, log, "timestamp", order)
+    bare = kind.removeprefix("daily_")
+    in_utc = _in_utc(cells, "timestamp", cells.seconds)
+    measured = {key: cells.measure(key) for key in cells.others(["timestamp", "datasource"])}
+    numbers = _numbers(bare, cells, {k: c for k, c in measured.items() if c.dtype == pl.Float64})
+    labels = {key: _Labels.of(column) for key, column in measured.items() if column.dtype != pl.Float64}
+    ranks, source = _sources(cells)
+    result = []
+    for rows in cells.files():
+        written = cells.seconds[rows]
+        daily = kind.startswith("daily_") or readings.are_days(names.canonical(bare) or bare, written)
+        seconds = written // DAY * DAY if daily else in_utc[rows]
+        collect = partial(readings.collect, utc=True, daily=daily)
+        for key, column in labels.items():
+            levels = column.levels(rows)
+            if levels is None:
+                text = "Fitbit columns of labels, which are not read: {columns}."
+                where = str(cells.stack.sources[cells.stack.origin[rows.start]])
+                log.lose(text, columns=[f"{kind}: {cells.name(key)}"], where=[where])
+            for level, has_it in (levels or {}).items():
+                result.append(
+                    collect(f"{bare}_{level.lower()}_count", seconds[has_it], np.ones(has_it.sum()))
+                )
+        for code in distinct_codes(source[rows]):
+            its = source[rows] == code
+            result += [
+                collect(name, seconds[its], values[rows][its], rank=ranks[code]) for name, values in numbers
+            ]
     return result
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """A column's distinct labels, whether each is one of Fitbit's own, and each row's place among them."""
+
+    labels: list[str]
+    is_fitbits: list[bool]
+    codes: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, column: pl.Series) -> "_Labels":
+        labels, codes = factorize(column)
+        return cls(labels.to_list(), labels.str.contains(_CONSTANT).to_list(), codes)
+
+    def levels(self, rows: slice) -> dict[str, Bools] | None:
+        """Which of these rows have each label. None unless the labels are a few of Fitbit's."""
+        codes = self.codes[rows]
+        present = [code for code in np.unique(codes).tolist() if self.labels[code]]
+        if len(present) > _MOST_LABELS or not all(self.is_fitbits[code] for code in present):
+            return None
+        return {self.labels[code]: codes == code for code in present}
+
+
+def _numbers(bare: str, cells: known.KnownColumns, columns: dict[str, pl.Series]) -> list[tuple[str, Floats]]:
+    """Each column's name as a measure, and its values in that measure's unit."""
+    result = []
+    for key, column in columns.items():
+        name, factor = f"{bare}_{'_'.join(names.words(cells.name(key)))}", 1.0
+        if len(columns) == 1 or key == names.key(bare):
+            name, factor = _UNITS.get(key) or _UNITS.get(bare) or (names.canonical(bare) or bare, 1.0)
+        result.append((name, column.to_numpy() * factor))
+    return result
+
+
+def _sources(cells: known.KnownColumns) -> tuple[list[tuple[int, str]], NDArray[np.uint32]]:
+    """The rank of each data source, and each row's place among them."""
+    if "datasource" not in cells:
+        return [(TRACKER, "")], np.zeros(len(cells.seconds), np.uint32)
+    written, codes = factorize(cells.cells("datasource"))
+    sources, stripped = factorize(written.str.strip_chars())
+    return [(PHONE if re.search(_PHONE, each) else TRACKER, each) for each in sources], stripped.take(codes)
 
 
 def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list[tuple[int, Zone]]]:
@@ -173,7 +210,12 @@ def profile(sheet: Sheet, log: Log) -> tuple[Traits, str]:
 
 
 def _in_utc(cells: known.KnownColumns, key: str, as_written: Floats) -> Floats:
-    return as_written - _offsets(cells.text(key), _AFTER_CLOCK)
+    endings = iso_times.zones(cells.cells(key))
+    if endings is None or endings[0].to_list() == [""]:
+        return as_written - _offsets(cells.text(key), _AFTER_CLOCK)
+    zones, zone = endings
+    offsets = _offsets(zones, "^")
+    return as_written - offsets.take(zone) if offsets.any() else as_written
 
 
 def _offsets(text: pl.Series, before: str) -> Floats:

@@ -12,10 +12,11 @@ from wearaudit.data.errors import InputError
 from wearaudit.formats import clock, names
 from wearaudit.formats.clock import Zone
 from wearaudit.formats.exports.fitbit import csv_files, json_files, other_files, readings
+from wearaudit.formats.exports.fitbit.batches import SeriesBatch
 from wearaudit.formats.exports.fitbit.readings import Readings
 from wearaudit.formats.found import FoundData
 from wearaudit.formats.identifiers import fields
-from wearaudit.formats.sheets import general
+from wearaudit.formats.sheets import delimited, general
 from wearaudit.formats.sheets.sheet import Sheet, SheetSource
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry
@@ -48,6 +49,7 @@ class _Account:
     offsets: list[tuple[int, Zone]] = field(default_factory=list)
     traits: Traits = field(default_factory=dict)
     zone: str = ""
+    series: SeriesBatch = field(default_factory=SeriesBatch)
 
 
 def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
@@ -146,6 +148,7 @@ def _home(path: Path) -> tuple[Path, Path | None]:
 
 def _read(entries: list[FileEntry], source: SheetSource, data: set[FileEntry], found: FoundData) -> None:
     account, log = _Account(), found.log
+    small = delimited.read_small([entry for entry in entries if entry in data], lambda name: True)
     for entry in entries:
         with found.attempt("Fitbit", entry):
             if entry not in data:
@@ -153,7 +156,9 @@ def _read(entries: list[FileEntry], source: SheetSource, data: set[FileEntry], f
             elif entry.path.suffix.lower() == ".json":
                 _read_json(entry, account, found)
             else:
-                _read_csv(entry, account, found)
+                sheet = small.pop(entry) if entry in small else general.read_table(entry)
+                _read_csv(entry, sheet, account, found)
+    account.found += account.series.finish(found)
     if account.logs:
         account.found += json_files.nights(account.logs, readings.JSON)
     if account.sleeps:
@@ -220,8 +225,7 @@ def _read_json(entry: FileEntry, account: _Account, found: FoundData) -> None:
     json_files.leave_others(records, items, entry, found.log)
 
 
-def _read_csv(entry: FileEntry, account: _Account, found: FoundData) -> None:
-    sheet = general.read_table(entry)
+def _read_csv(entry: FileEntry, sheet: Sheet, account: _Account, found: FoundData) -> None:
     if "sleepstart" in map(names.key, sheet.header):
         sleeps, offsets = csv_files.sleep(sheet, found.hints.order, found.log)
         account.sleeps.append(sleeps)
@@ -229,7 +233,7 @@ def _read_csv(entry: FileEntry, account: _Account, found: FoundData) -> None:
     elif "sleepstagestart" in map(names.key, sheet.header):
         account.stages.append(csv_files.stages(sheet, found.hints.order, found.log))
     else:
-        account.found += csv_files.series(_kind(entry), sheet, found.hints.order, found.log)
+        account.found += account.series.add(_kind(entry), entry, sheet, found)
 
 
 def _read_other(entry: FileEntry, source: SheetSource, account: _Account, found: FoundData) -> None:

@@ -40,13 +40,15 @@ def collect(
     if not np.all(seconds[1:] > seconds[:-1]):
         order = np.lexsort((values, seconds))
         seconds, values = seconds[order], values[order]
-    new = np.append(True, (np.diff(seconds) != 0) | (np.diff(values) != 0))[: len(seconds)]
-    minutes = known.by_period(seconds[new].astype(np.int64), values[new], MINUTE, total=is_total(name))
+        new = np.append(True, (np.diff(seconds) != 0) | (np.diff(values) != 0))
+        seconds, values = seconds[new], values[new]
+    minutes = known.by_period(seconds.astype(np.int64), values, MINUTE, total=is_total(name))
     return Readings(name, minutes, utc and not daily, daily, rank)
 
 
 def are_days(name: str, seconds: Floats) -> bool:
-    return not np.any(seconds % DAY) and (len(seconds) > 1 or name not in BY_MINUTE)
+    at_midnight = not np.any(seconds[:2] % DAY) and not np.any(seconds % DAY)  # The first mostly settle it.
+    return at_midnight and (len(seconds) > 1 or name not in BY_MINUTE)
 
 
 def combine(found: Sequence[Readings], wearer: Clock) -> dict[int, dict[str, Periods]]:
