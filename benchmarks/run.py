@@ -22,6 +22,7 @@ BENCHMARKS = {
     "shortcuts": [],
     "population": [],
     "membership": [],
+    "planted_faults": [],
     "synthesis": [],
     "utility": [],
     "signal_protection": [],
