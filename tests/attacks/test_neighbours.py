@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from wearaudit.attacks import neighbours, products
+from wearaudit.attacks import cells, neighbours, products
 from wearaudit.attacks.kdtree import KDTree
 
 
@@ -18,6 +18,8 @@ def test_every_nearest_point_of_a_grid_is_found(columns, seed, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(products, "POINT_BLOCK", 7)
         patch.setattr(products, "QUERY_BLOCK", 9)
+        patch.setattr(products, "QUERIES", 13)
+        patch.setattr(cells, "CELL_POINTS", 8)
         found = neighbours.nearest((points - 1.3) / 0.7)[0]((queries - 1.3) / 0.7)
     expected = np.nonzero(exact == exact.min(axis=1, keepdims=True))
     assert sorted(zip(*found, strict=True)) == sorted(zip(*expected, strict=True))
@@ -55,15 +57,17 @@ def test_distinct_points_rebuild_the_input(order):
 @pytest.mark.parametrize("tree_rows", [1, 500])
 def test_a_few_directions_rule_out_no_nearest_point(monkeypatch, dtype, tree_rows):
     monkeypatch.setattr(products, "SAMPLE", 1_000)
-    monkeypatch.setattr(
-        neighbours, "TREE_ROWS", tree_rows
-    )  # with 1, a tree is tried first and moves the points
+    monkeypatch.setattr(cells, "CELL_POINTS", 100)
+    # With 1, a tree is tried first and moves the points.
+    monkeypatch.setattr(neighbours, "TREE_ROWS", tree_rows)
+    monkeypatch.setattr(neighbours, "HOPELESS_SHARE", 2)
     rng = np.random.default_rng(0)
     rows = np.round(rng.normal(size=(5_300, 5)) @ rng.normal(size=(5, 60)) / 3)
     rows[::50, 0] += 3_000  # far out, where single precision is coarse
     points, queries = np.unique(rows[:5_000], axis=0), rows[4_990:]
     search, _ = neighbours.nearest(np.asfortranarray(points / 4, dtype))
     assert search.directions.rotation.shape[1] < 60
+    assert search.share_searched() < 0.5
     exact = cdist(queries, points, "sqeuclidean")
     expected = np.nonzero(exact == exact.min(axis=1, keepdims=True))
     assert len(expected[0]) > len(queries)  # so some are tied
@@ -87,3 +91,25 @@ def test_repeats_of_one_point_are_not_all_compared():
     tree = KDTree(np.float32([[0, 0], [9, 9]]).repeat(25_000, axis=0), np.arange(50_000))
     compared = tree._search(np.ones((10, 2), np.float32), owners=np.zeros(10, np.int32))[2]
     assert compared <= 10 * 64
+
+
+@pytest.mark.parametrize(("most_cells", "expected"), [(2_048, 128), (4, 4)])
+def test_no_point_of_a_cell_is_nearer_than_its_box(monkeypatch, most_cells, expected):
+    monkeypatch.setattr(cells, "CELL_POINTS", 10)
+    monkeypatch.setattr(cells, "MOST_CELLS", most_cells)
+    rng = np.random.default_rng(0)
+    points, queries = rng.integers(0, 9, (1_001, 3)).astype(float), rng.normal(4, 4, (50, 3))
+    divided = cells.Cells(points.T, margin=1e-9)
+    assert len(divided) == expected
+    assert sorted(divided.order) == list(range(1_001))
+    nearest = np.minimum.reduceat(cdist(points[divided.order], queries, "sqeuclidean"), divided.bounds[:-1])
+    squares = divided.squares(queries.T)
+    assert (squares <= nearest).all()
+    assert squares.mean() > 0.5 * nearest.mean()
+
+
+@pytest.mark.parametrize(("factors", "kind"), [(1, KDTree), (12, products.Products)])
+def test_a_wide_table_gets_a_tree_where_its_columns_move_together(factors, kind):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(40_000, factors)) @ rng.normal(size=(factors, 12))
+    assert isinstance(neighbours.nearest(np.asfortranarray(points))[0], kind)

@@ -16,6 +16,9 @@ TREE_DIMENSIONS, TREE_ROWS = 10, 500
 # In the time that a tree compares one number, a product takes in so many: from the cache, and from memory, where
 # the leaves of a large, wide table lie. Timed on one processor.
 TREE_COST, WIDE_TREE_COST = 6, 30
+# A wide table's tree is first tried on every so many points. Where it compares over this share of them, that of all
+# the points could not fall to the few percent at which it beats products.
+TRIAL_STEP, HOPELESS_SHARE = 16, 0.25
 _BLOCK_CELLS = 1 << 21
 
 
@@ -59,7 +62,7 @@ def nearest(points: Floats) -> tuple[Search, float]:
     rows, width = points.shape
     names: Ints = np.arange(rows, dtype=np.int32)
     tree, effort = None, math.inf
-    if width <= TREE_DIMENSIONS or rows > TREE_ROWS * width:
+    if width <= TREE_DIMENSIONS or (rows > TREE_ROWS * width and _tree_may_pay(points)):
         tree = KDTree(points)
         effort, points, names = tree.effort(), tree.columns.T, tree.rows
     # No search by products takes less than this.
@@ -69,4 +72,10 @@ def nearest(points: Floats) -> tuple[Search, float]:
     directions = Directions(points)
     if tree and effort * WIDE_TREE_COST <= rows * directions.cost:
         return tree, effort
-    return Products(points, directions, names), min(effort, rows * directions.cost / TREE_COST)
+    search = Products(points, directions, names)
+    return search, min(effort, rows * search.share_searched() * directions.cost / TREE_COST)
+
+
+def _tree_may_pay(points: Floats) -> bool:
+    some = points[::TRIAL_STEP].copy(order="F")
+    return KDTree(some).effort() <= HOPELESS_SHARE * some.size
