@@ -1,7 +1,5 @@
 """Each piece of the attacks that a library also offers, beside that library: CPU time on one core, and results."""
 
-import subprocess
-import sys
 import time
 import warnings
 from functools import partial
@@ -11,6 +9,7 @@ from common import public_data
 from scipy.spatial import KDTree
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import RidgeCV
 from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
@@ -19,6 +18,7 @@ from wide_tables import wide_table
 import wearaudit
 from wearaudit.attacks import network
 from wearaudit.attacks.episodes import _normaliser
+from wearaudit.attacks.inference import PENALTIES, ridge
 from wearaudit.attacks.neighbours import distinct, nearest
 from wearaudit.attacks.standardise import standardiser
 from wearaudit.attacks.trees import grow_forest
@@ -114,24 +114,30 @@ def networks(job, split):
     compare(job, ours, "scikit-learn's `MLPClassifier`", theirs, partial(accuracy, split))
 
 
-def ridges():
-    """In fresh processes, since the library's cost lies in importing it."""
-    data = "import numpy as np, wearaudit.api; x = np.random.default_rng(0).random((50, 170)); y = np.arange(50) % 2"
-    ours = "from wearaudit.attacks.inference import ridge", "ridge(x, y, x, 0)"
-    theirs = (
-        "from sklearn.linear_model import RidgeCV",
-        "RidgeCV(np.geomspace(0.1, 1e5, 13)).fit(x, np.eye(3)[y]).predict(x)",
-    )
-    script = (
-        "{}\nimport time; start = time.process_time()\n{}\n"
-        "for _ in range(15): {}\nprint(time.process_time() - start)"
-    )
-    our_time, their_time = (
-        float(subprocess.check_output([sys.executable, "-c", script.format(data, *side)]))
-        for side in (ours, theirs)
-    )
-    peer = f"scikit-learn's `RidgeCV`, with its import | {their_time:.2f} s |"
-    print(f"| Ridge, 15 fits of 50 x 170 | {our_time:.2f} s | | {peer} | {their_time / our_time:.1f} |")
+def ridges(people, columns, repeats):
+    """Both standardise the columns, choose among the same penalties, and guess. Neither's import is counted."""
+    rng = np.random.default_rng(0)
+    classes = rng.integers(2, size=people + people // 4)
+    rows = rng.normal(size=(len(classes), columns)) + classes[:, None] / columns**0.5
+    points, unseen = rows[:people], rows[people:]
+
+    def ours():
+        return ridge(points, classes[:people], unseen, 0)
+
+    def theirs():
+        centre, scale = points.mean(axis=0), points.std(axis=0)
+        model = RidgeCV(PENALTIES).fit((points - centre) / scale, np.eye(2)[classes[:people]])
+        return model.predict((unseen - centre) / scale).argmax(axis=1)
+
+    def right(guesses):
+        return f"{np.mean(guesses[-1] == classes[people:]):.3f} right"
+
+    def repeated(guess):
+        guess()
+        return lambda: [guess() for _ in range(repeats)]
+
+    job = f"Ridge, {repeats} fits of {people:,} x {columns}"
+    compare(job, repeated(ours), "scikit-learn's `RidgeCV`", repeated(theirs), right)
 
 
 def first_split(study, kind):
@@ -161,7 +167,10 @@ def main():
     episodes = first_split(wearaudit.read(public_data() / "stress-predict"), "episodes")
     forests("Extra trees, stress-predict", episodes, 50, 2)
     networks("The network, stress-predict", episodes)
-    ridges()
+    ridges(56, 170, repeats=500)
+    ridges(152, 288, repeats=100)
+    ridges(1_600, 51, repeats=100)
+    ridges(1_600, 288, repeats=15)
 
 
 if __name__ == "__main__":

@@ -42,22 +42,34 @@ def summarise_people(encoded: Floats, bounds: Ints) -> Floats:
 def ridge(points: Floats, classes: Ints, unseen: Floats, seed: int) -> Ints:
     """Linear, and shrunk as far as to the commonest class where the data say nothing.
 
-    The penalty is that with the least leave-one-out error, as in scikit-learn's `RidgeCV`, which takes longer to
-    import than a small study's attributes take to guess.
+    The penalty is that with the least leave-one-out error, as in scikit-learn's `RidgeCV`, but all are tried at once.
     """
-    centre, scale = points.mean(axis=0, dtype=float), np.maximum(points.std(axis=0), 0.25)
+    centre = points.mean(axis=0, dtype=float)
+    standard = points - centre
+    scale = np.maximum(np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(points)), 0.25)
+    standard /= scale
     marks = np.eye(classes.max() + 2)[classes]
     usual = marks.mean(axis=0)
-    left, singular, right = np.linalg.svd((points - centre) / scale, full_matrices=False)
-    along, squares = left.T @ (marks - usual), left**2
+    marks -= usual
+    components, variation = _principal_components(standard)
+    shrunk = 1 / (variation + PENALTIES[:, None])  # penalties x components
+    slopes = shrunk[:, None] * (marks.T @ components)  # penalties x classes x components
+    residuals = marks.T - np.tensordot(slopes, components.T, 1)
+    leverage = 1 / len(points) + shrunk @ np.square(components).T
+    best = np.sum(np.square(residuals / (1 - leverage[:, None])), axis=(1, 2)).argmin()
+    # At the optimum, each column's product with the residuals is the penalty times its slope.
+    column_slopes = residuals[best] @ standard / PENALTIES[best]
+    return np.argmax(usual + (unseen - centre) / scale @ column_slopes.T, axis=1)
 
-    def error(penalty: float) -> float:
-        kept = singular**2 / (singular**2 + penalty)
-        residuals = marks - usual - left @ (kept[:, None] * along)
-        return float(np.sum((residuals / (1 - 1 / len(points) - squares @ kept)[:, None]) ** 2))
 
-    slopes = right.T @ ((singular / (singular**2 + min(PENALTIES, key=error)))[:, None] * along)
-    return np.argmax(usual + (unseen - centre) / scale @ slopes, axis=1)
+def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
+    """Rows x components, and each one's sum of squares: from the products of columns, or of rows if those are fewer."""
+    rows, columns = centred.shape
+    if columns <= rows:
+        variation, directions = np.linalg.eigh(centred.T @ centred)
+        return centred @ directions, variation
+    variation, directions = np.linalg.eigh(centred @ centred.T)
+    return directions * np.sqrt(np.maximum(variation, 0)), variation
 
 
 def trees(points: Floats, classes: Ints, unseen: Floats, seed: int) -> Ints:
