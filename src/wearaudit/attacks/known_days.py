@@ -116,8 +116,7 @@ class DayMatcher:
             self.points[trials.rows] if known is self.release else self._points(known.values[trials.rows])
         )
         held = (points, known.time[trials.rows], trials.bounds)
-        to_owner = np.empty(len(trials.owner))
-        _owners_distances(release, held, trials.owner, dated, consecutive, to_owner)
+        to_owner = _distances_to_owners(release, held, trials.owner, dated=dated, consecutive=consecutive)
         key = self._along(points)
         reach = np.sqrt(to_owner).repeat(np.diff(trials.bounds)) * (1 + 2e-6) + 1e-12 * (1 + np.abs(key))
         firsts = self.key.searchsorted(key - reach)
@@ -131,6 +130,21 @@ class DayMatcher:
         ranks, room = np.zeros((len(to_owner), 3), np.int64), np.full((2, len(shuffled)), -1)
         _rank(release, index, held, trials.owner, to_owner, values, shuffled, dated, consecutive, room, ranks)
         return ranks
+
+
+def _distances_to_owners(release: Days, held: Days, owner: Ints, *, dated: bool, consecutive: bool) -> Floats:
+    """Without dates the distance is seldom more than with them, and that limit ends most comparisons at once."""
+    every = np.arange(len(owner))
+    by_date = np.full(len(owner), np.inf)
+    _owners_distances(release, held, owner, every, True, consecutive, by_date)
+    if dated:
+        return by_date
+    distances = by_date * (1 + 1e-6)
+    _owners_distances(release, held, owner, every, False, consecutive, distances)
+    farther = np.flatnonzero(distances > by_date)
+    distances[farther] = np.inf
+    _owners_distances(release, held, owner, farther, False, consecutive, distances)
+    return distances
 
 
 def _spread(values: Floats) -> Floats:
@@ -166,7 +180,7 @@ def _distance(
                 total += _apart(points, start + k, known, edges[t] + k, limit - total) if there else absent
                 if total > limit:
                     break
-            best = min(best, total)
+            best, limit = min(best, total), min(limit, total)
         return best
     total = 0.0
     for k in range(edges[t], edges[t + 1]):
@@ -195,10 +209,11 @@ def _distance(
 
 @compiled
 def _owners_distances(
-    release: Days, held: Days, owner: Ints, dated: bool, consecutive: bool, distances: Floats
+    release: Days, held: Days, owner: Ints, trials: Ints, dated: bool, consecutive: bool, limits: Floats
 ) -> None:
-    for t in range(len(owner)):
-        distances[t] = _distance(release, owner[t], held, t, dated, consecutive, np.inf)
+    """Write the distance of each of some `trials` over its limit."""
+    for t in trials:
+        limits[t] = _distance(release, owner[t], held, t, dated, consecutive, limits[t])
 
 
 @compiled
