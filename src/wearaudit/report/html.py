@@ -5,8 +5,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from wearaudit.data.protection import Judgement, ProtectionResults
 from wearaudit.data.results import Results
 from wearaudit.data.utility import Utility
-from wearaudit.report import audit_words, protection_words, utility_charts, utility_words, words
-from wearaudit.report.charts import frontier_chart, line_chart
+from wearaudit.report import audit_words, curve_chart, protection_words, utility_words, words
+from wearaudit.report.styles import svg_url
 
 
 def _environment() -> Environment:
@@ -18,7 +18,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = words.percent
-    environment.globals.update(utility_words=utility_words, utility_charts=utility_charts)
     return environment
 
 
@@ -27,23 +26,29 @@ def render(results: Results | Judgement) -> str:
 
 
 def _render_release(results: Judgement) -> str:
+    # Matplotlib is slow to import, and an audit does without it.
+    from wearaudit.report import utility_charts
+    from wearaudit.report.charts import frontier_chart
+
     frontier, utility = None, results.utility
     if isinstance(results, ProtectionResults):
         frontier = frontier_chart(results)
         utility = utility or Utility(results.chosen.analyses)
-    template = _environment().get_template("release.html")
+    environment = _environment()
+    environment.globals.update(utility_words=utility_words, utility_charts=utility_charts)
+    template = environment.get_template("release.html")
     return template.render(r=results, words=words, told=protection_words, frontier=frontier, utility=utility)
 
 
 def _render_audit(results: Results) -> str:
-    charts = {}
+    environment, charts = _environment(), {}
     for against in dict.fromkeys(curve.against for curve in results.curves):
         if curves := [
             curve for curve in results.curves if curve.against == against and len(curve.points) > 1
         ]:
-            charts[against] = line_chart(curves, results.verdict.max_risk), curves
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(r=results, words=words, told=audit_words, charts=charts)
+            chart = curve_chart.lay_out(curves, results.verdict.max_risk)
+            svg = environment.get_template("curves.svg").render(chart=chart, at=curve_chart)
+            charts[against] = svg_url(svg.encode()), curves
+    return environment.get_template("report.html").render(
+        r=results, words=words, told=audit_words, charts=charts
     )
