@@ -98,5 +98,7 @@ def session() -> Iterator[Callable[[str, int, int], None]]:
     # Importing the numerical libraries makes many lasting objects, which the collector would visit again and again.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Matrix products are held to one thread anyway, and each thread that OpenBLAS starts first spins for a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with terminal.progress_bar(console(stderr=True)) as progress:
         yield progress
