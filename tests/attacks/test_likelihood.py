@@ -1,15 +1,18 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import multivariate_t, norm
 
+import wearaudit
 from wearaudit.attacks.base import Pairs
-from wearaudit.attacks.likelihood import likelihood, models, telling_pairs
+from wearaudit.attacks.likelihood import derived, likelihood, models, relations, telling_pairs
 from wearaudit.attacks.likelihood.densities import BANDWIDTH, fit_densities
 from wearaudit.attacks.likelihood.evidence import Calculated, Tabulated
 from wearaudit.attacks.likelihood.relations import normaliser
 from wearaudit.risk.linking import days, link
+from wearaudit.samples.days import day_samples
 from wearaudit.samples.splits import halves
 
 PEOPLE, DAYS = 20, 40
@@ -148,3 +151,26 @@ def test_chosen_pairs_score_as_they_do_among_everyone(samples_of, rng):
     np.testing.assert_allclose(
         found, scorer(split.known.values)[rows, np.arange(PEOPLE).repeat(counts)], atol=1e-3
     )
+
+
+def test_a_release_worked_out_in_parts_scores_as_it_does_whole(monkeypatch):
+    release = day_samples(wearaudit.simulate(11, 30, columns=("steps", "calories", "distance", "hrv")))
+    whole = likelihood(release, seed=0)
+    expected = whole(release.values)
+    monkeypatch.setattr(derived, "KEPT_ROWS", 47)
+    monkeypatch.setattr(derived, "CACHED_CELLS", 100)
+    monkeypatch.setattr(models, "BLOCK", 4)
+    in_parts = likelihood(release, seed=0)
+    np.testing.assert_allclose(in_parts(release.values), expected, atol=1e-3)
+    np.testing.assert_allclose(in_parts.sketches, whole.sketches, atol=1e-5)
+
+
+def test_each_persons_mean_is_taken_off(monkeypatch, rng):
+    monkeypatch.setattr(relations, "CACHED_CELLS", 50)
+    person = np.repeat([0, 2, 5], [9, 1, 10])
+    values = np.where(rng.random((20, 5)) < 0.3, np.nan, rng.normal(size=(20, 5)))
+    people = pd.DataFrame(values).groupby(person)
+    centred, sums, counts = relations.within(values, person)
+    np.testing.assert_allclose(centred, (values - people.transform("mean")).fillna(0), atol=1e-12)
+    np.testing.assert_allclose(sums, people.sum())
+    np.testing.assert_array_equal(counts, people.count())

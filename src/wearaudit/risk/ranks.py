@@ -13,13 +13,19 @@ from wearaudit.data.threads import import_lock
 TIE = 1e-6  # scores this close, relative to their size, differ by rounding alone
 
 
-@compiled
 def rank_runs(scores: Floats, owner: int, length: int, unscored: int = 0) -> Ints:
     """For each run of `length` consecutive rows of `scores` (samples x people), how many rivals the summed
     scores put above the owner, and how many level: runs x 2. A further `unscored` rivals have 0."""
     samples, people = scores.shape
     ranks = np.zeros((max(samples - length + 1, 0), 2), np.int64)
-    total = np.zeros(people)
+    _rank_runs(scores, owner, length, unscored, np.zeros(people), ranks)
+    return ranks
+
+
+@compiled
+def _rank_runs(scores: Floats, owner: int, length: int, unscored: int, total: Floats, ranks: Ints) -> None:
+    """Numba compiles far sooner what it need not allocate, so it is given room for each person's `total`."""
+    samples, people = scores.shape
     for i in range(samples):
         for p in range(people):
             total[p] += scores[i, p]
@@ -32,7 +38,6 @@ def rank_runs(scores: Floats, owner: int, length: int, unscored: int = 0) -> Int
                 level += total[p] >= low
                 total[p] -= scores[i - length + 1, p]
             ranks[i - length + 1, 0], ranks[i - length + 1, 1] = above, level - above - 1
-    return ranks
 
 
 def credit(ranks: Ints) -> Floats:

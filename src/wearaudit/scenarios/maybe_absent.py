@@ -1,6 +1,5 @@
 """`maybe-absent`: as `other-days`, but half of the targets are not in the release."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -92,8 +91,8 @@ def successes(cohorts: list[Ints], right: list[Floats]) -> dict[str, EstimateFie
     }
 
 
-def _profiles(scorer: Scorer, candidates: int, *groups: Samples) -> Iterator[Floats]:
-    for samples in groups:
-        yield np.array(
-            [scores.mean(axis=0) for scores in score_people(scorer, samples.thinned(PROFILED, 0), candidates)]
-        )
+def _profiles(scorer: Scorer, candidates: int, first: Samples, second: Samples) -> list[Floats]:
+    """The mean scores of each person in two groups. They are scored together, since each call has its cost."""
+    both = first.thinned(PROFILED, 0).followed_by(second.thinned(PROFILED, 0))
+    means = np.array([scores.mean(axis=0) for scores in score_people(scorer, both, candidates)])
+    return np.split(means, [first.people])

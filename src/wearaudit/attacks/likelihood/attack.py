@@ -6,17 +6,20 @@ import numpy as np
 
 from wearaudit.attacks.base import Pairs, Scorer
 from wearaudit.attacks.likelihood.clues import Casebook, find_clues
+from wearaudit.attacks.likelihood.derived import DerivedTable, by_columns
 from wearaudit.attacks.likelihood.evidence import FittedModel
 from wearaudit.attacks.likelihood.models import Discriminant
 from wearaudit.data.arrays import Floats, Ints
 from wearaudit.data.samples import Samples
 from wearaudit.data.threads import import_lock
 
-KEPT_ROWS = 50_000  # up to which derived columns are kept between clues, and not worked out again
+COPIED_CELLS = 1 << 25  # up to which a release is copied by columns, which spares time and takes memory
 REHEARSAL_PEOPLE = 150
 REHEARSAL_SAMPLES = 30  # of each person
 REHEARSAL_RUN = 5  # samples in a trial: weights learnt on single samples trust lasting drifts too much
-NEGLIGIBLE = 1e-20  # smaller numbers soon underflow in single precision, which processors are slow at
+NEGLIGIBLE = (
+    1e-12  # odds: products of smaller ones underflow in single precision, which processors are slow at
+)
 
 
 class Likelihood:
@@ -24,16 +27,17 @@ class Likelihood:
 
     def __init__(self, release: Samples, book: Casebook, weights: Floats) -> None:
         self.book, self.weights, self.people = book, weights, release.people
-        self.discriminant = Discriminant(release.values, release.person, release.people, self._numbers)
+        values = by_columns(release.values) if release.values.size <= COPIED_CELLS else release.values
+        table = book.derive(values)
+        self.discriminant = Discriminant(
+            lambda rows: self._numbers(table.part(rows)), release.person, release.people
+        )
         self.parts: list[tuple[float, tuple[int, ...], FittedModel]] = []
-        done: dict[int, Floats] | None = {} if len(release) <= KEPT_ROWS else None
         for clue, weight in zip(book.clues, weights, strict=True):
             for view in clue.views if weight > 0.01 * weights.max() else ():
                 evidence: FittedModel = self.discriminant
                 if clue.model is not Discriminant:
-                    evidence = clue.model(
-                        book.derive(release.values, view, done), release.person, release.people
-                    )
+                    evidence = clue.model(table.view(view), release.person, release.people)
                 self.parts.append((weight * clue.share, view, evidence))
 
     def refit(self, release: Samples) -> "Likelihood":
@@ -53,23 +57,22 @@ class Likelihood:
 
     def _derived(self, values: Floats) -> Iterator[tuple[FittedModel, Floats, float]]:
         """Each model, the columns that it reads, and its weight."""
-        values, done = np.asfortranarray(values), dict[int, Floats]()
+        table = self.book.derive(by_columns(values))
         for weight, view, evidence in self.parts:
-            yield evidence, self.book.derive(values, view, done), weight
+            yield evidence, table.view(view), weight
 
     @property
     def sketches(self) -> Floats:
         return self.discriminant.means
 
     def sketch(self, values: Floats) -> Floats:
-        return self.discriminant.project(self._numbers(values))
+        return self.discriminant.project(self._numbers(self.book.derive(by_columns(values))))
 
-    def _numbers(self, values: Floats) -> Floats:
+    def _numbers(self, table: DerivedTable) -> Floats:
         """Every number as a normal score, in single precision; a column of zeros if there is none."""
-        table = np.zeros((len(values), max(len(self.book.sketch), 1)), np.float32, order="F")
-        for n, column in enumerate(self.book.sketch):
-            table[:, n] = self.book.derive(values, [column])[:, 0]
-        return table
+        if not self.book.sketch:
+            return np.zeros((len(table.values), 1), np.float32)
+        return table.view(self.book.sketch, np.float32)
 
 
 def likelihood(release: Samples, *, seed: int) -> Scorer:
@@ -101,15 +104,13 @@ def _rehearse(book: Casebook, release: Samples, seed: int) -> Floats:
     late = np.flatnonzero(~early & (place % -(-count // (2 * REHEARSAL_SAMPLES)) == 0) | (place == count - 1))
     owner = person[late]
     starts = (np.arange(len(late)) - np.searchsorted(owner, owner)) % REHEARSAL_RUN == 0
-    earlier, later = (np.asfortranarray(release.values[side]) for side in (early, late))
+    earlier, later = (book.derive(by_columns(release.values[side])) for side in (early, late))
     trial, person = np.cumsum(starts) - 1, person[early]
-    fitting: dict[int, Floats] = {}
-    trying: dict[int, Floats] = {}
     evidence = np.zeros((len(clues), starts.sum(), len(chosen)), np.float32)
     for out, clue in zip(evidence, clues, strict=True):
         for view in clue.views:
-            model = clue.model(book.derive(earlier, view, fitting), person, len(chosen))
-            model.add_everyone(book.derive(later, view, trying), clue.share, trial, out)
+            model = clue.model(earlier.view(view), person, len(chosen))
+            model.add_everyone(later.view(view), clue.share, trial, out)
     return _weigh(evidence, owner[starts], prior)
 
 
@@ -126,15 +127,15 @@ def _weigh(evidence: Floats, owner: Ints, prior: Floats) -> Floats:
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logits = (weights.astype(np.float32) @ flat).reshape(trials, people).astype(np.float64)
-        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
+        logits -= logits.max(axis=1, keepdims=True)
+        odds = np.exp(np.maximum(logits, np.log(NEGLIGIBLE), out=logits), out=logits)
+        totals = odds.sum(axis=1)
         # A person who changed their habits or their device should not drag every weight down.
-        right = chances[trial, owner]
+        right = odds[trial, owner] / totals
         softened = right + 0.1 / people
-        chances[trial, owner] -= 1
-        chances *= (share * right / softened)[:, None]
-        chances[np.abs(chances) < NEGLIGIBLE] = 0
-        slope = flat @ chances.astype(np.float32).ravel()
+        odds[trial, owner] -= totals
+        odds *= (share * right / softened / totals)[:, None]
+        slope = flat @ odds.astype(np.float32).ravel()
         distance = weights - prior
         return -share @ np.log(softened) + stiffness @ distance**2 / 2, slope + stiffness * distance
 

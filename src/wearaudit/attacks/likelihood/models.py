@@ -4,14 +4,14 @@ A model is fitted on some columns, and then gives evidence about known rows.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from wearaudit.attacks.base import Pairs
 from wearaudit.attacks.likelihood.densities import fit_densities
 from wearaudit.attacks.likelihood.evidence import Calculated, FittedModel, Tabulated, add_runs
-from wearaudit.attacks.likelihood.relations import Formula, within
+from wearaudit.attacks.likelihood.relations import within
 from wearaudit.data.arrays import Floats, Ints, compiled
 
 FLOOR = 0.1  # any sample may be untypical of its owner, so no single one rules a person out
@@ -31,7 +31,7 @@ def density(points: Floats, person: Ints, people: int) -> FittedModel:
     """One or two numbers. Where a sample or a person lacks them, there is no evidence either way."""
     complete = ~np.isnan(points[:, 0] + points[:, -1])
     if not complete.all():
-        points, person = points.T.compress(complete, axis=1).T, person[complete]
+        points, person = points.T.compress(complete, axis=1).T, person.compress(complete)
     if not len(points):
         return NO_EVIDENCE
     bounds = person.searchsorted(np.arange(people + 1))
@@ -75,8 +75,8 @@ def frequency(values: Floats, person: Ints, people: int) -> FittedModel:
     def tally(start: int, stop: int) -> tuple[Ints, Ints]:
         """Of some people at a time, since a cell for each sample takes far more room."""
         present = ~np.isnan(values[start:stop, 0])
-        level = levels.searchsorted(values[start:stop, 0][present])
-        return np.unique(person[start:stop][present] * len(levels) + level, return_counts=True)
+        level = levels.searchsorted(values[start:stop, 0].compress(present))
+        return np.unique(person[start:stop].compress(present) * len(levels) + level, return_counts=True)
 
     blocks = pairwise(person.searchsorted(np.arange(0, people + BLOCK, BLOCK)))
     cells, counts = map(np.concatenate, zip(*(tally(*block) for block in blocks), strict=True))
@@ -97,7 +97,9 @@ def frequency(values: Floats, person: Ints, people: int) -> FittedModel:
 
     def calculate(known: Floats, pairs: Pairs) -> Floats:
         found = np.fmax(locate(known[:, 0]), -1).astype(np.int64)
-        return _floored_log(_frequencies(found, pairs.rows, pairs.bounds, *table))
+        ratios, room = np.ones(len(pairs.rows), np.float32), np.zeros(len(levels), np.float32)
+        _frequencies(found, pairs.rows, pairs.bounds, *table, room, ratios)
+        return _floored_log(ratios)
 
     if Tabulated.pays(len(levels), people):
         return Tabulated(Calculated(calculate), levels, locate, people)
@@ -106,10 +108,17 @@ def frequency(values: Floats, person: Ints, people: int) -> FittedModel:
 
 @compiled
 def _frequencies(
-    found: Ints, rows: Ints, bounds: Ints, starts: Ints, levels: Ints, counts: Floats, cohort: Floats
-) -> Floats:
-    ratios = np.ones(len(rows), np.float32)
-    own = np.zeros(len(cohort), np.float32)
+    found: Ints,
+    rows: Ints,
+    bounds: Ints,
+    starts: Ints,
+    levels: Ints,
+    counts: Floats,
+    cohort: Floats,
+    own: Floats,
+    ratios: Floats,
+) -> None:
+    """Fill in the `ratios` of the pairs whose level is found. `own` is zeros, as room for one person's counts."""
     for p in range(len(bounds) - 1):
         if bounds[p] == bounds[p + 1]:
             continue
@@ -124,7 +133,6 @@ def _frequencies(
                 ratios[i] = (own[level] / cohort[level] + novelty) / total
         for k in range(starts[p], starts[p + 1]):
             own[levels[k]] = 0
-    return ratios
 
 
 class Habits:
@@ -232,23 +240,20 @@ def _rhythm_pairs(
 class Discriminant:
     """All columns at once, with one covariance for everyone: many weak, correlated clues add up here."""
 
-    def __init__(self, table: Floats, person: Ints, people: int, derive: Formula = np.asarray) -> None:
-        """Fitted on `derive(table)`, which is worked out for a few people at a time."""
-        columns = derive(table[:1]).shape[1]
-        products, sums, counts = (
-            np.zeros((columns, columns)),
-            np.zeros((people, columns)),
-            np.zeros((people, columns)),
-        )
-        edges = np.searchsorted(person, np.append(np.arange(0, people, BLOCK), people))
-        for part, owner in ((derive(table[a:b]), person[a:b]) for a, b in pairwise(edges) if a < b):
-            centred = within(part, owner)
-            products += centred.T @ centred
-            members, starts = np.unique(owner, return_index=True)
-            sums[members] = np.add.reduceat(np.nan_to_num(part), starts, dtype=float)
-            counts[members] = np.add.reduceat(~np.isnan(part), starts, dtype=float)
+    def __init__(self, table: Floats | Callable[[slice], Floats], person: Ints, people: int) -> None:
+        """The `table` may be a function that works out some of its rows, which are a few people's at a time."""
+        edges = np.unique(person.searchsorted(np.arange(0, people + BLOCK, BLOCK)))
+        products, block_sums, block_counts = np.zeros((1, 1)), [], []
+        for rows in starmap(slice, pairwise(edges)):
+            centred, sums, counts = within(table(rows) if callable(table) else table[rows], person[rows])
+            products = products + centred.T @ centred
+            block_sums.append(sums)
+            block_counts.append(counts)
+        columns, members = len(products), np.flatnonzero(np.bincount(person))
+        sums, counts = np.zeros((2, people, columns))
+        sums[members], counts[members] = np.vstack(block_sums), np.vstack(block_counts)
         covariance = products / np.sqrt(np.outer(*[np.maximum(counts.sum(axis=0), 1)] * 2))
-        shrink = min(0.05 + columns / len(table), 1.0)
+        shrink = min(0.05 + columns / len(person), 1.0)
         covariance = (1 - shrink) * covariance + np.diag(shrink * np.diag(covariance) + 0.01)
         self.whiten = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
         self.means = self.project(sums / (counts + 0.5))
