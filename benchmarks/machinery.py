@@ -3,6 +3,7 @@
 import time
 import warnings
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 from common import public_data
@@ -29,6 +30,8 @@ from wearaudit.samples.splits import halves
 from wearaudit.workflows.options import check_options
 from wearaudit.workflows.tracks import sample_study
 
+TURNS = 3
+
 
 def cpu_seconds(function):
     start = time.process_time()
@@ -37,8 +40,11 @@ def cpu_seconds(function):
 
 
 def compare(job, ours, peer, theirs, merit):
-    """`merit` describes a result in words."""
-    (our_time, our_result), (their_time, their_result) = cpu_seconds(ours), cpu_seconds(theirs)
+    """Each side's quickest of a few turns, so that other work disturbs both alike. `merit` puts a result in words."""
+    turns = [(cpu_seconds(ours), cpu_seconds(theirs)) for _ in range(TURNS)]
+    (our_time, our_result), (their_time, their_result) = (
+        min(side, key=itemgetter(0)) for side in zip(*turns, strict=True)
+    )
     cells = f"{our_time:.2f} s | {merit(our_result)} | {peer} | {their_time:.2f} s | {merit(their_result)}"
     print(f"| {job} | {cells} | {their_time / our_time:.1f} |", flush=True)
 

@@ -67,7 +67,7 @@ def test_a_few_directions_rule_out_no_nearest_point(monkeypatch, dtype, tree_row
     points, queries = np.unique(rows[:5_000], axis=0), rows[4_990:]
     search, _ = neighbours.nearest(np.asfortranarray(points / 4, dtype))
     assert search.directions.rotation.shape[1] < 60
-    assert search.share_searched() < 0.5
+    assert search.cost() < search.directions.cost  # so cells are passed over
     exact = cdist(queries, points, "sqeuclidean")
     expected = np.nonzero(exact == exact.min(axis=1, keepdims=True))
     assert len(expected[0]) > len(queries)  # so some are tied

@@ -73,7 +73,7 @@ def nearest(points: Floats) -> tuple[Search, float]:
     if tree and effort * WIDE_TREE_COST <= rows * directions.cost:
         return tree, effort
     search = Products(points, directions, names)
-    return search, min(effort, rows * search.share_searched() * directions.cost / TREE_COST)
+    return search, min(effort, rows * search.cost() / TREE_COST)
 
 
 def _tree_may_pay(points: Floats) -> bool:

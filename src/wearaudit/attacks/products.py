@@ -23,6 +23,9 @@ DIRECTIONS = (6, 10, 14, 22, 30, 46, 62, 94, 126, 190)
 CELL_DIRECTIONS = 8  # a cell is split along few directions, and its box spans nearly all of any other
 # Cells are searched in rounds: a query's own, those within this share of its limit, and the others within it.
 NEAR_CELLS = 0.25
+CELL_COST = (
+    2  # times that of its pairs, where most cells are passed over and few queries share each of the others
+)
 
 
 def tolerance(points: Floats) -> float:
@@ -106,13 +109,13 @@ class Products:
         asked, near = np.concatenate(found).T
         return asked, self.names[near]
 
-    def share_searched(self) -> float:
-        """Of the cells, on average, going by some of the points' nearest others."""
-        if not len(self.directions.probes):
-            return 1.0
-        return float(
-            np.mean(self._gaps(self.directions.sketch(self.directions.probes)) <= self.directions.least)
-        )
+    def cost(self) -> float:
+        """Of each pair, in the units of `PAIR_COST`, given how many cells the probes have to search."""
+        directions = self.directions
+        if not len(directions.probes):
+            return directions.cost
+        searched = np.mean(self._gaps(directions.sketch(directions.probes)) <= directions.least)
+        return min(CELL_COST * float(searched), 1.0) * directions.cost
 
     def _gaps(self, sketch: Floats) -> Floats:
         """No more than the squared distance to any point of a cell: cells x queries."""
