@@ -146,4 +146,4 @@ class Fates:
 def _count_rows(origin: NDArray[np.int32], sources: Sources) -> Ints:
     if len(sources) == 1:
         return np.array([len(origin)])
-    return np.bincount(origin, minlength=len(sources))
+    return np.diff(np.searchsorted(origin, np.arange(len(sources) + 1, dtype=np.int32)))

@@ -199,3 +199,26 @@ def test_every_file_of_an_intact_takeout_has_a_fate_and_none_is_lost(study, valu
     assert values(found, "oxygen_saturation") == {"2024-01-31": 96}
     assert values(found, "activity_level_low_count") == {"2024-01-30": 2}
     assert not {"batt_level", "clock_face", "is_app_enabled"} & set(found.columns)
+
+
+def daily_files(*days):
+    header = "timestamp,steps,data source\n"
+    return {f"P01/steps_2024-01-{10 + i}.csv": header + rows for i, rows in enumerate(days)}
+
+
+def test_a_damaged_day_is_the_only_one_lost(study, values, lost):
+    days = [
+        f"2024-01-{10 + i}T08:00:00Z,{i + 1},Charge 6\n2024-01-{10 + i}T08:00:30Z,10,Charge 6\n"
+        for i in range(5)
+    ]
+    days[3] += "2024-01-13T25:00:00Z,1,Charge 6\n"
+    found = study(daily_files(*days))
+    assert values(found, "steps", 60) == {f"2024-01-{10 + i} 08:00": 11 + i for i in (0, 1, 2, 4)}
+    assert "steps_2024-01-13.csv, line 4" in lost(found)
+    assert [file.fate for file in found.account.files] == [*["audited"] * 3, "unseen", "audited"]
+
+
+def test_a_minute_in_two_files_that_are_read_together_is_not_added_up(study, values):
+    first = "2024-01-10T23:58:00Z,1,Charge 6\n2024-01-10T23:59:00Z,5,Charge 6\n"
+    second = "2024-01-10T23:59:30Z,7,Charge 6\n2024-01-11T00:01:00Z,2,Charge 6\n"
+    assert list(values(study(daily_files(first, second)), "steps", 60).values()) == [1, 5, 2]

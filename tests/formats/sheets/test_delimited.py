@@ -150,3 +150,11 @@ def test_an_irregular_line_far_down_a_long_file_is_read(rows, zipped, last, pack
     files = {"t.csv": "id,date,steps\n" + "".join(f"{i},2024-01-31,{i}\n" for i in range(9_000)) + last}
     found = rows({"study.zip": zipped(files)} if packed else files)
     assert (len(found), found[-1]) == (9_001, ("a", "2024-01-31", 5))
+
+
+@pytest.mark.parametrize("marker", ["NA", "NULL", ""])
+def test_a_large_file_keeps_its_word_for_a_missing_number(study, marker):
+    body = "".join(f"{i},2024-01-31,{i if i % 3 else marker}\n" for i in range(60_000))
+    found = study(f"id,date,steps\n{body}")
+    assert found.tables[0].frame["steps"].count() == 40_000
+    assert found.account.tables[0].columns[2].missing_marker == marker

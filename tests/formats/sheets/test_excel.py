@@ -7,6 +7,8 @@ import xlsxwriter
 
 from wearaudit.data.errors import InputError
 from wearaudit.formats import read
+from wearaudit.formats.sheets import first_rows
+from wearaudit.formats.sheets.header import ROWS
 
 
 def workbook(path, tabs, corner=(0, 0)):
@@ -118,3 +120,30 @@ def test_a_binary_workbook_is_read_and_held_to_the_limit(tmp_path, lost):
     assert lost(read([path]))
     with pytest.raises(InputError, match="row 1048576 and column 16384"):
         read([binary_workbook(tmp_path / "b.xlsb", grid, last_row=1_048_575)])
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        ([None, "z", "2024-01-31", 1.234, 1 / 3], (1.234, 1 / 3)),
+        ([None, "z", "2024-01-31", "NA", "2.5"], (None, 2.5)),
+        (["left", "z", "2024-01-31", 7, 0.5], (7, 0.5)),
+    ],
+    ids=["the first fraction", "text among numbers", "a further column"],
+)
+def test_the_last_row_of_a_long_sheet_counts_as_much_as_the_first(tmp_path, monkeypatch, last, expected):
+    monkeypatch.setattr(first_rows, "_LONG", 2**15)
+    grid = [
+        [None, "id", "date", "km", "load"],
+        *([None, i, "2024-01-31", i, i / 7] for i in range(400)),
+        last,
+    ]
+    frame = workbook(tmp_path / "a.xlsx", {"A": grid}).tables[0].frame
+    assert (frame.height, frame.select("km", "load").row(-1)) == (401, expected)
+    assert first_rows.of_workbook((tmp_path / "a.xlsx").read_bytes()).count(b"</row>") == ROWS
+
+
+def test_a_sheet_with_a_header_alone_is_passed_over(tmp_path):
+    header = ["id", "date", "steps"]
+    study = workbook(tmp_path / "a.xlsx", {"A": [header], "B": [header, ["a", "2024-01-31", 5]]})
+    assert study.tables[0].frame["steps"].to_list() == [5]

@@ -1,8 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wearaudit.formats import read_frame
+from wearaudit.formats.tables import impossible
 
 RNG = np.random.default_rng(0)
 STEPS = RNG.integers(2_000, 25_000, 400).tolist()
@@ -60,3 +63,11 @@ def test_a_code_is_judged_over_all_files_and_among_attributes(study):
     found = study(files | {"people.csv": "id,age\np1,31\np2,-99\np3,40\n"})
     assert (found.tables[0].frame["mood"].max(), found.attributes["age"].min()) == (4, 31)
     assert found.account.column("mood").missing_codes == (99,)
+
+
+@given(st.lists(st.none() | st.sampled_from([0, 1, 99, 65_535, 65_536, -1, 0.5, 1e300]), max_size=6))
+def test_values_are_tallied_as_numpy_does(cells):
+    column = pl.Series(cells, dtype=pl.Float64, strict=False)
+    tally = impossible._tally(column)
+    values, counts = np.unique(column.drop_nulls().to_numpy(), return_counts=True)
+    assert (tally.values.tolist(), tally.counts.tolist()) == (values.tolist(), counts.tolist())

@@ -18,6 +18,7 @@ from wearaudit.formats.tables.values import MISSING
 DROPPED = "Columns that the codebook drops, and which must not be shared: {columns}."
 QUANTITIES = ("measure", "attribute", "sensitive")  # the roles that say that a column is no identifier
 _GLANCE = 200  # cells that show what a column holds
+_SHORTEST_ADDRESS = len("a@b.cd")
 _MOST = 0.8  # of a column's cells, which leaves room for blanks, slips and exceptions
 _SECOND_VALUES = 1.1  # values for each person, if one in ten has a misspelt second
 _LONGER_THAN_A_STUDY = 10 * 365 * DAY * dates.SECOND
@@ -131,7 +132,7 @@ def _by_content(
     head = column.head(_GLANCE).drop_nulls()
     head = head if len(head) else column.drop_nulls().head(_GLANCE)
     numeric = head.cast(pl.Float64, strict=False).count() == len(head) and not head.str.starts_with("+").all()
-    if numeric and not column.str.contains("@", literal=True).any():
+    if numeric and not _has_at_sign(column):
         return "time code" if _encode_times(name, column, time) else None
     text = _filled(column)
     if text.is_empty():
@@ -152,6 +153,11 @@ def _by_content(
     if is_free_form and len(text) > 1 and _are_names(text) and _one_each(column, person, slips):
         return "name"
     return "time code" if _encode_times(name, column, time) else None
+
+
+def _has_at_sign(text: pl.Series) -> bool:
+    """Only cells that are long enough for an address are searched, and most numbers are not."""
+    return text.filter(text.str.len_bytes() >= _SHORTEST_ADDRESS).str.contains("@", literal=True).any()
 
 
 def _occasions(column: pl.Series, person: NDArray[np.uint32]) -> int:

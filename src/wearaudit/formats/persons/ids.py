@@ -54,7 +54,7 @@ def links(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
 
 def one_to_one(ours: Collection[str], theirs: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
     """The pairs of ids that are alone on their sides with one `key`."""
-    if not ours:
+    if not ours or not theirs:
         return {}
     left, right = _by_key(ours, key), _by_key(theirs, key)
     return {some[0]: right[k][0] for k, some in left.items() if len(some) == len(right[k]) == 1}

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from wearaudit.data.errors import InputError
@@ -27,12 +28,17 @@ def place_of(
     assert source.path is not None
     *folders, name = layout_words.names_below(files.absolute(source.path), root)
     path = (*folders, files.stem(name), *filter(None, [source.tab]))
-    common = set(names.words(" ".join([_COMMON_WORDS, *measures])))
+    common = _common_words(tuple(measures))
     words = [word for word in layout_words.TOKEN.findall("/".join(path)) if not word.isdigit()]
     ignored = [word for word in words if names.canonical(word) or common.issuperset(names.words(word))]
     return DataPath(
         path, frozenset(map(names.fold, measures)), first, last, frozenset(map(names.fold, ignored))
     )
+
+
+@lru_cache(maxsize=2**8)
+def _common_words(measures: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(names.words(" ".join([_COMMON_WORDS, *measures])))
 
 
 def find_people(places: Sequence[DataPath], root: Path, known: Collection[str]) -> list[str | None]:

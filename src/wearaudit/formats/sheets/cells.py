@@ -60,7 +60,6 @@ def of_bodies(bodies: Sequence[str], separator: str, width: int) -> list[pl.Data
         return None
     if b'"' in block:
         frame = frame.select(pl.all().replace("", None))
-    frame = frame.rechunk()
     frames, first = [], 0
     for height in heights:
         frames.append(frame.slice(first, height))

@@ -5,7 +5,7 @@ import re
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from wearaudit.data.errors import InputError
-from wearaudit.formats.sheets import comments
-from wearaudit.formats.sheets.header import ROWS, check_headless, find_header
+from wearaudit.formats.sheets import comments, first_rows
+from wearaudit.formats.sheets.header import ROWS, Header, check_headless, find_header
 from wearaudit.formats.sheets.sheet import Sheet, SheetSource, positional
 from wearaudit.formats.storage import limits
 from wearaudit.formats.storage.entries import HEAD, FileEntry
@@ -32,8 +32,9 @@ def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     """The workbook's tables. The first of them carries its comments and the text of its other sheets."""
     tables, remarks = [], []
     with _opened(entry) as (book, commented):
+        beginning = _book(first_rows.of_workbook(entry.read()))
         for tab in book.sheet_names:
-            sheet = _sheet(entry.path, book, tab, is_label)
+            sheet = _sheet(entry.path, book, beginning, tab, is_label)
             if sheet is not None and sheet.frame.height:
                 tables.append(sheet)
             else:
@@ -70,11 +71,17 @@ def _opened(entry: FileEntry) -> Iterator[tuple["ExcelReader", list[comments.Com
     path, data = entry.path, entry.read()
     try:
         _check_size(path, data)
-        yield fastexcel.read_excel(data), comments.find(data)
+        yield _book(data), comments.find(data)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(
             f"{path} is damaged, locked with a password or not an Excel workbook. Save it again as .xlsx."
         ) from error
+
+
+def _book(data: bytes) -> "ExcelReader":
+    import fastexcel
+
+    return fastexcel.read_excel(data)
 
 
 def _check_size(path: Path, data: bytes) -> None:
@@ -108,8 +115,8 @@ def _extent(head: bytes) -> tuple[int, int, str]:
     return 0, 0, ""
 
 
-def _text(path: Path, book: "ExcelReader", tab: str) -> pl.DataFrame:
-    text = book.load_sheet(tab, header_row=None, skip_rows=0, dtypes="string").to_polars()
+def _text(path: Path, book: "ExcelReader", tab: str, rows: int | None = None) -> pl.DataFrame:
+    text = book.load_sheet(tab, header_row=None, skip_rows=0, n_rows=rows, dtypes="string").to_polars()
     limits.check_shape(str(SheetSource(path, tab)), *text.shape)
     return text
 
@@ -118,30 +125,46 @@ def _grid(text: pl.DataFrame) -> list[list[str]]:
     return [[cell or "" for cell in row] for row in text.rows()]
 
 
-def _sheet(path: Path, book: "ExcelReader", tab: str, is_label: Callable[[str], bool]) -> Sheet | None:
-    text = _text(path, book, tab)
-    grid = _grid(text.head(ROWS))
+def _sheet(
+    path: Path, book: "ExcelReader", beginning: "ExcelReader", tab: str, is_label: Callable[[str], bool]
+) -> Sheet | None:
+    """`beginning` is the same workbook, perhaps without its later rows."""
+    first = _text(path, beginning, tab, ROWS)
+    grid = _grid(first)
     header = find_header(grid)
     if header is None:
         check_headless(str(SheetSource(path, tab)), grid)
         return None
-    columns = text.slice(header.body).get_columns()
-    # As text, numbers lose digits and 1.234 could be taken for thousands.
-    maybe = [
-        place
-        for place, column in enumerate(columns)
-        if not is_label(header.cells[place]) and column.str.contains(r"^-?\d*\.\d+$").any()
+    # As text, numbers lose digits and 1.234 could be taken for thousands. The first rows mostly show which do.
+    measures = [
+        column for column, name in zip(first.columns, header.cells, strict=True) if not is_label(name)
     ]
-    if maybe:
-        loaded = book.load_sheet(
-            tab,
-            header_row=None,
-            skip_rows=header.body,
-            schema_sample_rows=None,
-            dtypes={place: "string" for place in range(len(columns)) if place not in maybe},
-        ).to_polars()
-        for place in maybe:
-            if loaded.dtypes[place] == pl.Float64:
-                columns[place] = loaded.to_series(place)
+    texts = set(first.columns) - _with_fractions(first.slice(header.body), measures)
+    body = _body(path, book, tab, header, texts)
+    if body.width > first.width:
+        # A later row reaches beyond the first ones, perhaps to their left.
+        return _sheet(path, book, book, tab, is_label)
+    if later := _with_fractions(body, texts.intersection(measures)):
+        texts -= later
+        body = _body(path, book, tab, header, texts)
+    if mixed := {column.name for column in body if column.dtype not in (pl.Float64, pl.String)}:
+        body = _body(path, book, tab, header, texts | mixed)
     source = SheetSource(path, tab, first_line=header.body + 1)
-    return Sheet(source, header.cells, positional(columns), titles=header.titles(grid))
+    return Sheet(source, header.cells, positional(body), titles=header.titles(grid))
+
+
+def _with_fractions(text: pl.DataFrame, columns: Iterable[str]) -> set[str]:
+    return {column for column in columns if text[column].str.contains(r"^-?\d*\.\d+$").any()}
+
+
+def _body(path: Path, book: "ExcelReader", tab: str, header: Header, texts: set[str]) -> pl.DataFrame:
+    """The cells below the header. Those of the columns `texts` are text, whatever they hold."""
+    body = book.load_sheet(
+        tab,
+        header_row=None,
+        skip_rows=header.body,
+        schema_sample_rows=None,
+        dtypes=dict.fromkeys(texts, "string"),
+    ).to_polars()
+    limits.check_shape(str(SheetSource(path, tab)), *body.shape)
+    return body

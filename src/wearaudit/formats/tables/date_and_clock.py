@@ -1,5 +1,6 @@
 """Parts timestamps into dates and times of day. A million distinct timestamps hold few of either."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,12 +30,12 @@ class DateAndClock:
 
 
 def split(column: pl.Series) -> DateAndClock:
-    if column.dtype != pl.String or not any(":" in cell for cell in column.drop_nulls().head(_GLANCE)):
+    size = _clock_size(column)
+    if size is None:
         return DateAndClock(*factorize(column))
     # The cut is only a guess. A row counts as parted if both of its parts prove to be what they should.
-    cut = column.str.find(":", literal=True).cast(pl.Int32) - _HOUR_DIGITS
-    heads, head = factorize(column.str.head(cut))
-    tails, tail = factorize(column.str.slice(cut))
+    heads, head = factorize(column.str.head(-size))
+    tails, tail = factorize(column.str.tail(size))
     days = heads.str.replace(_BEFORE_CLOCK, "")
     clocks = dates.clock_readings(tails)
     is_date, is_clock = dates.is_date_alone(days).to_numpy(), clocks["clock"].is_not_null().to_numpy()
@@ -52,3 +53,10 @@ def split(column: pl.Series) -> DateAndClock:
     codes[~parted] = used.sum() + other
     zoned = bool(clocks["zone"].to_numpy()[tail[parted]].any())
     return DateAndClock(pl.concat([days.filter(used), others]), codes, np.where(parted, clock, 0), zoned)
+
+
+def _clock_size(column: pl.Series) -> int | None:
+    """How many characters the time of day mostly takes up. An hour of one digit takes the space before it."""
+    cells = column.drop_nulls().head(_GLANCE).to_list() if column.dtype == pl.String else []
+    sizes = Counter(len(cell) - cell.index(":") + _HOUR_DIGITS for cell in cells if ":" in cell)
+    return sizes.most_common(1)[0][0] if sizes else None

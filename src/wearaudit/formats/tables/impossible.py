@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.data.account import Meaning
-from wearaudit.data.arrays import Bools, Floats
+from wearaudit.data.arrays import Bools, Floats, slices
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
 from wearaudit.formats.tables.part import Part
@@ -109,11 +109,19 @@ def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
 
 
 def _tally(column: pl.Series) -> _ValueCounts:
-    """As NumPy's `unique`, with one copy of the values instead of two."""
-    ordered = np.concatenate([[], *(chunk.to_numpy() for chunk in column.drop_nulls().get_chunks())])
-    ordered.sort()
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
-    return _ValueCounts(ordered[starts], np.diff(starts, append=len(ordered)))
+    values = np.concatenate([[], *(chunk.to_numpy() for chunk in column.drop_nulls().get_chunks())])
+    if _are_small_counts(values):
+        counts = np.bincount(values.astype(np.uint16))
+        return _ValueCounts(np.flatnonzero(counts).astype(float), counts[counts > 0])
+    values.sort()
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    return _ValueCounts(values[starts], np.diff(starts, append=len(values)))
+
+
+def _are_small_counts(values: Floats) -> bool:
+    """Whether all are whole numbers of 16 bits, which are quicker to count than to sort."""
+    blocks = (values[rows] for rows in slices(len(values)))
+    return all(np.array_equal(block, block.clip(0, 2**16 - 1).astype(np.uint16)) for block in blocks)
 
 
 def remove(column: pl.Series, missing: MissingRule, log: Log) -> pl.Series:

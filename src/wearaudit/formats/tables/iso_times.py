@@ -30,7 +30,7 @@ class IsoTimes:
 
 def read(text: pl.Series) -> IsoTimes | None:
     """The times, or None unless the first filled cell is such a timestamp and all others are written like it."""
-    endings = zones(text)
+    endings = _zones(text)
     if endings is None:
         return None
     instants = _instants(text, endings[0])
@@ -39,7 +39,7 @@ def read(text: pl.Series) -> IsoTimes | None:
     return IsoTimes(instants, *endings)
 
 
-def zones(text: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]] | None:
+def _zones(text: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]] | None:
     """The `zones` and `zone` of `IsoTimes`. They are taken from the cells' ends, without reading the rest."""
     first = _STAMP.fullmatch(text.drop_nulls()[0]) if text.dtype == pl.String and text.count() else None
     if first is None:

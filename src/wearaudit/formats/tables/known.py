@@ -25,7 +25,8 @@ Periods = tuple[NDArray[np.int32], Floats]
 class KnownColumns:
     """A sheet's columns by the letters and digits of their names, read by the rules of all tables.
 
-    Given a `time` column, `seconds` holds it, and rows without one are dropped.
+    Given a `time` column, `seconds` holds it, and rows without one are dropped. `zones` are the distinct
+    endings, such as "Z", of the ISO timestamps that have been read.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class KnownColumns:
         self.places = {names.key(name): i for i, name in reversed(list(enumerate(table.header)))}
         source = self.stack.sources[0]
         fields.in_titles(self.stack.like.titles, str(source), log)
+        self.zones: dict[str, pl.Series] = {}
         self.seconds: Floats = np.empty(0)
         if time:
             seconds = self.times(time, order)
@@ -72,6 +74,7 @@ class KnownColumns:
         """Seconds since 1970 on the clock as written, NaN where a cell is empty."""
         place = self._place(key)
         if iso := iso_times.read(self.stack.columns[place]):
+            self.zones[key] = iso.zones
             return iso.instants.to_numpy() / dates.SECOND
         found = signal_times.read_seconds(self.stack, place, order, raw=False, log=Log())
         if found and found.dated:

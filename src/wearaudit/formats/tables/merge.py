@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from wearaudit.data.arrays import Ints, ranges
 from wearaudit.data.study import Table
 from wearaudit.formats import names
 from wearaudit.formats.notes import Log
@@ -112,17 +113,19 @@ def _sort_people(frame: pl.DataFrame) -> pl.DataFrame:
     starts = np.append(0, np.flatnonzero(person[1:] != person[:-1]) + 1)
     lengths = np.diff(starts, append=len(person))
     by_id = np.argsort(person[starts])
-    order = np.arange(len(person), dtype=np.uint32)
-    # A shift backwards wraps around, as it should.
-    order += np.repeat(
-        (starts[by_id] - np.cumsum(lengths[by_id]) + lengths[by_id]).astype(np.uint32), lengths[by_id]
-    )
-    return _reordered(frame, pl.Series(order))
+    return _reordered(frame, ranges(starts[by_id], lengths[by_id]))
 
 
-def _reordered(frame: pl.DataFrame, order: pl.Series) -> pl.DataFrame:
+def _reordered(frame: pl.DataFrame, order: Ints) -> pl.DataFrame:
     """It empties `frame` column by column, so that the table is never held twice."""
-    return pl.DataFrame([frame.drop_in_place(name).rechunk().gather(order) for name in frame.columns])
+    return pl.DataFrame([_gathered(frame.drop_in_place(name), order) for name in frame.columns])
+
+
+def _gathered(column: pl.Series, order: Ints) -> pl.Series:
+    """NumPy gets large pages from the system, and fills a new column in half the time that polars takes."""
+    if column.dtype == pl.String or column.has_nulls():
+        return column.rechunk().gather(order)
+    return pl.Series(column.name, column.to_numpy().take(order))
 
 
 def _one_row_each(frame: pl.DataFrame, step: int, log: Log) -> pl.DataFrame:
@@ -136,7 +139,7 @@ def _one_row_each(frame: pl.DataFrame, step: int, log: Log) -> pl.DataFrame:
         del person, time
         return _sort_people(frame)
     keys = resolution.sort_keys(person, time, step)
-    order = pl.Series(np.argsort(keys, kind="stable"), dtype=pl.UInt32)
+    order = np.argsort(keys, kind="stable")
     keys.sort(kind="stable")
     first = np.append(True, keys[1:] != keys[:-1])
     frame = _reordered(frame, order)

@@ -1,5 +1,6 @@
 """A measure's cells to numbers or categories."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -55,7 +56,7 @@ def convert(stack: Stack, measures: dict[str, int], log: Log) -> list[pl.Series]
 
 
 def _finite(column: pl.Series, log: Log) -> pl.Series:
-    if column.dtype != pl.Float64 or column.is_finite().all():
+    if column.dtype != pl.Float64 or math.isfinite(column.sum()):
         return column
     text = "{n} infinite value(s) became missing, in {columns}."
     log.add("repaired", text, n=int(column.is_infinite().sum()), columns=[column.name])

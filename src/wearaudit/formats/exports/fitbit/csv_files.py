@@ -17,7 +17,7 @@ from wearaudit.formats.exports.fitbit.readings import PHONE, TRACKER, Readings
 from wearaudit.formats.identifiers import fields
 from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet, Stack, factorize
-from wearaudit.formats.tables import dates, iso_times, known
+from wearaudit.formats.tables import dates, known
 from wearaudit.formats.tables.attributes import Traits
 from wearaudit.formats.tables.part import distinct_codes
 
@@ -111,7 +111,7 @@ def _numbers(bare: str, cells: known.KnownColumns, columns: dict[str, pl.Series]
         name, factor = f"{bare}_{'_'.join(names.words(cells.name(key)))}", 1.0
         if len(columns) == 1 or key == names.key(bare):
             name, factor = _UNITS.get(key) or _UNITS.get(bare) or (names.canonical(bare) or bare, 1.0)
-        result.append((name, column.to_numpy() * factor))
+        result.append((name, column.to_numpy() if factor == 1 else column.to_numpy() * factor))
     return result
 
 
@@ -210,12 +210,9 @@ def profile(sheet: Sheet, log: Log) -> tuple[Traits, str]:
 
 
 def _in_utc(cells: known.KnownColumns, key: str, as_written: Floats) -> Floats:
-    endings = iso_times.zones(cells.cells(key))
-    if endings is None or endings[0].to_list() == [""]:
-        return as_written - _offsets(cells.text(key), _AFTER_CLOCK)
-    zones, zone = endings
-    offsets = _offsets(zones, "^")
-    return as_written - offsets.take(zone) if offsets.any() else as_written
+    if key in cells.zones and len(cells.zones[key]) == 1:
+        return as_written - _offsets(cells.zones[key], "^")
+    return as_written - _offsets(cells.text(key), _AFTER_CLOCK)
 
 
 def _offsets(text: pl.Series, before: str) -> Floats:
