@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import time
 import warnings
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -12,12 +13,13 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from wearaudit.data.errors import InputError
-from wearaudit.data.threads import one_blas_thread
+from wearaudit.data.threads import one_blas_thread, return_freed_memory
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 PATIENCE = 10  # seconds, for a scheduler to answer
+LONG = 5  # seconds of tasks, after which returning their memory costs next to nothing
 MOST_JOBS = 8  # by default: each thread holds a task's arrays, so memory grows with them
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
@@ -109,11 +111,14 @@ def run_tasks(
     if progress and tasks:
         progress(label, 0, len(tasks))
     finishing = _on_cluster(tasks, jobs.client) if isinstance(jobs, Cluster) else _on_threads(tasks, jobs)
+    start = time.monotonic()
     with closing(finishing):
         for key, result in finishing:
             results[key] = result
             if progress:
                 progress(label, len(results), len(tasks))
+    if time.monotonic() - start > LONG:
+        return_freed_memory()
     return {key: results[key] for key in tasks}
 
 

@@ -36,7 +36,7 @@ def test_runs_close_gaps_and_stay_within_a_person(monkeypatch, stride):
             run = [place[rows[min(start + k, len(rows) - 1)], 0] for k in range(5)]
             if np.count_nonzero(np.diff(run)) >= 2:
                 expected[rows[start]] = run
-    runs, rows = leads._runs(leads.Series(place, person, bounds), 0, stride)
+    runs, rows = leads._runs(leads.Series(place[:, 0], np.asarray, person, bounds), stride)
     assert dict(zip(rows, runs.T.tolist(), strict=True)) == expected
 
 

@@ -70,28 +70,33 @@ def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...]) 
     copied = np.full(release.people, -1)
     if not scales:
         return copied
-    released, genuine = (
-        Series(_converted(side, scales, _Scale.place_of), side.person, side.bounds)
-        for side in (release, real)
-    )
-    leads, real_leads = find_leads(released, genuine)
-    chance, change = _converted(real, scales, _Scale.chance_of), _usual_change(genuine)
+    leads, real_leads = find_leads(_series(release, scales), _series(real, scales))
+    real_places = _converted(real, scales, _Scale.place_of)
+    chance, change = _converted(real, scales, _Scale.chance_of), _usual_change(real, real_places)
 
-    def evidence(series: Series, leads: Ints) -> Floats:
-        weigh = partial(_evidence, series.place, series.bounds, genuine.place, genuine.bounds, chance, change)
+    def evidence(samples: Samples, places: Floats, leads: Ints) -> Floats:
+        weigh = partial(_evidence, places, samples.bounds, real_places, real.bounds, chance, change)
         tasks = [partial(weigh, leads[some]) for some in slices(max(len(leads), 1), LEADS_AT_ONCE)]
         return np.vstack(run_locally(tasks, "Weighing possible copies"))
 
-    among_real = np.zeros((real.people, len(scales) + 1))
-    np.maximum.at(among_real, real_leads[:, 1], evidence(genuine, real_leads))
+    among_real = np.zeros((real.people, len(scales) + 1), np.float32)
+    np.maximum.at(among_real, real_leads[:, 1], evidence(real, real_places, real_leads))
     usual = np.quantile(among_real, USUAL, axis=0, method="lower")
     margins = np.append(np.full(len(scales), COLUMN_MARGIN), RECORD_MARGIN)
     needed = FACTOR * np.maximum(among_real, usual) + margins
-    strength = (evidence(released, leads) / needed[leads[:, 1]]).max(axis=1)
+    places = _converted(release, scales, _Scale.place_of)
+    strength = (evidence(release, places, leads) / needed[leads[:, 1]]).max(axis=1)
     order = np.argsort(strength)
     record, person, _ = leads[order[strength[order] > 1]].T
     copied[record] = person  # the last write, the strongest, stays
     return copied
+
+
+def _series(samples: Samples, scales: dict[Feature, _Scale]) -> list[Series]:
+    return [
+        Series(samples.column(feature), scale.place_of, samples.person, samples.bounds)
+        for feature, scale in scales.items()
+    ]
 
 
 def _converted(
@@ -105,10 +110,10 @@ def _converted(
     return converted
 
 
-def _usual_change(real: Series) -> Floats:
+def _usual_change(real: Samples, places: Floats) -> Floats:
     """Each person's median change between successive values that differ, or 0: people x columns."""
-    change = np.zeros((len(real.bounds) - 1, real.place.shape[1]), np.float32)
-    for j, column in enumerate(real.place.T):
+    change = np.zeros((real.people, places.shape[1]), np.float32)
+    for j, column in enumerate(places.T):
         present = ~np.isnan(column)
         person, steps = real.person[present].astype(np.int32), np.abs(np.diff(column[present]))
         counted = (np.diff(person) == 0) & (steps > 0)

@@ -1,6 +1,6 @@
 """Whom a record may copy: short runs of each of its columns are looked up among the real ones, at any shift."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -26,9 +26,10 @@ NOBODY = -1
 
 @dataclass(frozen=True)
 class Series:
-    """Values as their `place` from 0 to 1 in the real distribution of their column, NaN where missing."""
+    """One column's `values`, NaN where missing. `place_of` gives their places from 0 to 1 among the real ones."""
 
-    place: Floats
+    values: Floats
+    place_of: Callable[[Floats], Floats]
     person: Ints
     bounds: Ints
 
@@ -38,10 +39,10 @@ class Series:
         return [slice(start, stop) for start, stop in pairwise([*edges, len(self.person)])]
 
 
-def find_leads(released: Series, real: Series) -> tuple[Ints, Ints]:
+def find_leads(released: Sequence[Series], real: Sequence[Series]) -> tuple[Ints, Ints]:
     """Rows of (record, real person, shift in rows) that are worth a closer look, for the release and the real."""
     # Each column's index is as large as the study, so they take turns and share out their own work.
-    tasks = [partial(_column_leads, released, real, column) for column in range(real.place.shape[1])]
+    tasks = [partial(_column_leads, *column) for column in zip(released, real, strict=True)]
     of_release, of_real = zip(*run_locally(tasks, "Looking for copies", in_turn=True), strict=True)
     return _distinct(of_release), _distinct(of_real)
 
@@ -50,15 +51,15 @@ def _distinct(leads: Sequence[pl.DataFrame]) -> Ints:
     return pl.concat(leads).unique().sort(LEAD).to_numpy(order="c")
 
 
-def _column_leads(released: Series, real: Series, column: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-    real_runs, real_rows = _runs(real, column, 1)
+def _column_leads(released: Series, real: Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    real_runs, real_rows = _runs(real, 1)
     none = pl.DataFrame(schema=dict.fromkeys(LEAD, pl.Int64))
     if not len(real_rows):
         return none, none
     tree = KDTree(real_runs.T, real.person[real_rows].astype(np.int32))
 
     def leads(series: Series) -> pl.DataFrame:
-        runs, rows = _runs(series, column, STRIDE)
+        runs, rows = _runs(series, STRIDE)
         record = series.person[rows]
         nearest, apart = _nearest(tree, runs, record if series is real else np.full(len(rows), NOBODY))
 
@@ -76,17 +77,17 @@ def _column_leads(released: Series, real: Series, column: int) -> tuple[pl.DataF
     return leads(released), leads(real)
 
 
-def _runs(series: Series, column: int, stride: int) -> tuple[Floats, Ints]:
-    """Runs of a column's successive values, gaps closed (`RUN` x runs), and the row at which each starts."""
-    tasks = [partial(_block_runs, series, block, column, stride) for block in series.blocks()]
+def _runs(series: Series, stride: int) -> tuple[Floats, Ints]:
+    """Runs of successive places, gaps closed (`RUN` x runs), and the row at which each starts."""
+    tasks = [partial(_block_runs, series, block, stride) for block in series.blocks()]
     runs, rows = zip(*run_locally(tasks), strict=True)
     return np.hstack(runs), np.concatenate(rows)
 
 
-def _block_runs(series: Series, block: slice, column: int, stride: int) -> tuple[Floats, Ints]:
+def _block_runs(series: Series, block: slice, stride: int) -> tuple[Floats, Ints]:
     """A person's last run may be short, so that a series of a few days has one too."""
-    rows = block.start + np.flatnonzero(~np.isnan(series.place[block, column]))
-    values = series.place[rows, column]
+    rows = block.start + np.flatnonzero(~np.isnan(series.values[block]))
+    values = series.place_of(series.values[rows]).astype(np.float32)
     bounds = np.append(np.flatnonzero(np.diff(series.person[rows], prepend=-1)), len(rows))
     counts = np.diff(bounds)
     run_counts = np.maximum(counts - RUN, 0) // stride + 1

@@ -1,5 +1,7 @@
-"""What threads must not do at once: import a library, or share a matrix product."""
+"""What threads need: not to import a library or share a matrix product at once, and to be cleaned up after."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -17,6 +19,12 @@ def import_lock() -> AbstractContextManager[bool]:
     `sklearn.svm` and `sklearn.ensemble`, can therefore each meet the other's half-loaded.
     """
     return _importing
+
+
+def return_freed_memory() -> None:
+    """The GNU C library keeps what each thread has freed for that thread alone: gigabytes, after a biobank's tasks."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 
 from wearaudit.data.arrays import Bools, Floats, Ints, ranges
 from wearaudit.data.panel import Panel
+from wearaudit.data.threads import return_freed_memory
 from wearaudit.parallel import run_locally
 from wearaudit.protections.synthesis.calendars import Calendars, usual_step
 from wearaudit.protections.synthesis.covariates import Timing
@@ -58,7 +59,7 @@ def _by_day(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
     counts = np.concatenate([batch.counts for batch in batches])
     values = np.concatenate([batch.values for batch in batches])
     values += 0.0  # turns -0.0 into 0.0
-    return replace(
+    synthetic = replace(
         panel,
         record=np.repeat(np.arange(panel.records), counts),
         day=np.concatenate([batch.day for batch in batches]),
@@ -70,6 +71,10 @@ def _by_day(panel: Panel, dial: Dial, rng: np.random.Generator) -> Panel:
         rules=lines(_in_all([batch.rules for batch in batches])),
         shrunk=lines(_in_all([batch.shrunk for batch in batches])),
     )
+    if count > 1:  # they were drawn on threads
+        del batches
+        return_freed_memory()
+    return synthetic
 
 
 def _batch(panel: Panel, people: Ints, dial: Dial, rng: np.random.Generator) -> Batch:

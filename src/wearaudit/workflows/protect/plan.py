@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -25,17 +25,17 @@ _MANUAL = "docs/protecting.md"
 class Plan:
     """`records` is synthetic or real. `key` is that of an earlier wave. `resolution` is the finest that is wanted."""
 
-    keep: list[str]
-    drop: list[str]
-    label: str | None
-    analyses: list[str]
-    sensitive: list[str]
-    context: Context | None
-    recipe: Steps | None
-    accept_risk: str | None
-    file_format: str
-    drop_zeros: bool
-    min_days: int
+    keep: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+    label: str | None = None
+    analyses: list[str] = field(default_factory=list)
+    sensitive: list[str] = field(default_factory=list)
+    context: Context | None = None
+    recipe: Steps | None = None
+    accept_risk: str | None = None
+    file_format: str = "csv"
+    drop_zeros: bool = False
+    min_days: int = 1
     records: str | None = None
     resolution: str | None = None
     pick: int | None = None
