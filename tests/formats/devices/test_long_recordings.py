@@ -33,6 +33,24 @@ def test_edf_is_whole_and_in_the_unit_that_most_of_it_shows(study, zipped, kind,
     np.testing.assert_allclose(recording.load()["acc"].values, truth, rtol=1e-6)
 
 
+@pytest.mark.parametrize("folders", [("a", "b"), ("b", "a")])
+def test_a_download_that_was_cut_short_does_not_displace_the_whole(study, folders):
+    samples = acceleration(2 * DIGESTED)
+
+    def edf(rows):
+        axes = zip("XYZ", rows.T, strict=True)
+        options = {"physical_dimension": "g", "physical_range": (-8, 8)}
+        return edfio.Edf(
+            [edfio.EdfSignal(axis, 100, label=f"Acc {name}", **options) for name, axis in axes]
+        ).to_bytes()
+
+    whole, cut = (f"{folder}/P01.edf" for folder in folders)
+    (recording,) = study(
+        {whole: edf(samples), cut: edf(samples[: DIGESTED + 100])}, person="*/{person}.edf"
+    ).recordings
+    assert len(recording.load()["acc"].values) == len(samples)
+
+
 def test_gt3x_with_idle_sleep_a_repeated_second_and_a_damaged_stamp(study, zipped):
     counts = (acceleration(100_000) * 256).astype("<i2").reshape(1_000, 100, 3)
     written = [(second, second) for second in [*range(300), 299, *range(500, 1_000)]]

@@ -38,9 +38,12 @@ def _recorded_together(tracks: Iterable[SignalTrack], log: Log) -> list[list[Sig
 
 
 def _without_copies(tracks: Sequence[SignalTrack], log: Log) -> list[SignalTrack]:
-    """A zip beside its unpacked folder is one recording. Under two people, only the user knows whose."""
+    """A zip beside its unpacked folder is one recording. Under two people, only the user knows whose.
+
+    Copies are known by how they begin, so the longest is kept: another may be a download that was cut short.
+    """
     alike = defaultdict(list)
-    for track in sorted(tracks, key=lambda track: track.files):
+    for track in sorted(tracks, key=lambda track: (-track.stop, track.files)):
         alike[track.digest, track.start, track.channels].append(track)
     kept: list[SignalTrack] = []
     for copies in alike.values():
