@@ -17,6 +17,7 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 import wfdb
+from wide_tables import wide_table
 
 START = 1_706_608_800  # 2024-01-30 10:00 in UTC
 rng = np.random.default_rng(0)
@@ -43,7 +44,10 @@ def parquet(folder, size):
 
 
 def excel(folder, size):
-    days(min(size // 42, 2**20 - 1)).write_excel(folder / "days.xlsx")
+    """A sheet holds a million rows, so it takes more columns to reach 50 MB."""
+    frame = days(min(size // 68, 2**20 - 1))
+    more = {f"score_{number}": rng.gamma(4, 20, frame.height).round(4) for number in range(4)}
+    frame.with_columns(**more).write_excel(folder / "days.xlsx")
 
 
 def spss(folder, size):
@@ -242,6 +246,28 @@ def read_wfdb(path):
     )
 
 
+def minute_table(folder, size):
+    """No two rows share a timestamp."""
+    rows = size // 29
+    measures = {"steps": rng.poisson(8, rows), "heart_rate": rng.integers(50, 120, rows)}
+    frame = pl.DataFrame({"person": np.arange(rows) // 40_000, "time": times(rows, 60), **measures})
+    frame.write_csv(folder / "minutes.csv", datetime_format="%F %T")
+
+
+def wide_csv(folder, size):
+    wide_table(size // 585_000 + 2, 1_100, 96, gaps=0.1).write_csv(folder / "wide.csv")
+
+
+def small_fitbit_files(folder, size):
+    """A file of 26 kB for each day: 2,000 of them in 52 MB."""
+    a_day = 800
+    stamps = times(size // 26_000 * a_day, 86_400 // a_day).dt.to_string("%Y-%m-%dT%H:%M:%SZ")
+    rates = rng.integers(50, 120, len(stamps))
+    frame = pl.DataFrame({"timestamp": stamps, "beats per minute": rates, "data source": "Charge 6"})
+    for day, part in enumerate(frame.iter_slices(a_day)):
+        part.write_csv(folder / f"heart_rate_{np.datetime64('2024-01-30') + day}.csv")
+
+
 def read_avro(path):
     with path.open("rb") as file:
         return list(fastavro.reader(file))
@@ -272,4 +298,7 @@ FORMATS = {
     "GENEActiv": (geneactiv, "actfast", actfast.read),
     "EDF": (edf, "edfio", lambda path: [signal.data for signal in edfio.read_edf(path).signals]),
     "WFDB": (wfdb_record, "wfdb", read_wfdb),
+    "Minute table": (minute_table, "pandas", pd.read_csv),
+    "Wide table": (wide_csv, "pandas", pd.read_csv),
+    "Fitbit, small files": (small_fitbit_files, "pandas", pd.read_csv),
 }
