@@ -48,7 +48,9 @@ def test_ordinary_words_numbers_and_categories_are_no_leak(folder, study):
         ("anna_quuxley.csv", CLEAN, "quuxley"),
     ],
 )
-def test_each_planted_leak_is_found_and_not_repeated(folder, name, text, secret):
+@pytest.mark.parametrize("block", [1, 2**22])
+def test_each_planted_leak_is_found_and_not_repeated(folder, monkeypatch, block, name, text, secret):
+    monkeypatch.setattr("wearaudit.formats.sheets.cells.BLOCK", block)
     messages = find_leaks(LONG, folder({name: text}))
     assert len(messages) == 1
     assert secret not in messages[0].lower()

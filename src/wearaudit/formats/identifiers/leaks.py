@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,7 @@ from wearaudit.data.account import PERSON_MARK
 from wearaudit.data.study import Study
 from wearaudit.formats import names
 from wearaudit.formats.identifiers import vocabulary
+from wearaudit.formats.sheets.cells import blocks
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry, members
 from wearaudit.formats.study_columns import all_frames
@@ -190,31 +192,40 @@ def _person_headers(headers: list[str], wanted: _Secrets) -> list[str]:
 
 
 def _distinct_cells(entry: FileEntry, wanted: _Secrets) -> list[pl.Series] | None:
-    """Of each column of a Parquet file or of a regular CSV file, which is never all in memory."""
+    """Of each column of a Parquet file or of a regular CSV file."""
     suffix = entry.path.suffix.lower()
-    source = entry.read() if entry.members else entry.file
     if suffix in (".parquet", ".pq"):
-        return _distinct(pl.scan_parquet(source, glob=False, hive_partitioning=False), wanted)
+        return _distinct(pl.read_parquet(entry.read()), wanted)
     if suffix not in (".csv", ".tsv"):
         return None
-    separator = max(",;\t", key=entry.opening.partition("\n")[0].count)
-    table = pl.scan_csv(source, separator=separator, infer_schema=False, encoding="utf8-lossy", glob=False)
     try:
-        return _distinct(table, wanted)
+        by_block = [_distinct(frame, wanted) for frame in _csv_blocks(entry)]
     except pl.exceptions.PolarsError:
         return None  # It is searched line by line instead.
+    return [pl.concat(parts) for parts in zip(*by_block, strict=True)]
 
 
-def _distinct(table: pl.LazyFrame, wanted: _Secrets) -> list[pl.Series]:
-    schema = table.collect_schema()
-    people = _person_headers(schema.names(), wanted)
+def _csv_blocks(entry: FileEntry) -> Iterator[pl.DataFrame]:
+    """As text, a whole table would take several times its file's size."""
+    separator = max(",;\t", key=entry.opening.partition("\n")[0].count)
+    read = partial(pl.read_csv, separator=separator, infer_schema=False, encoding="utf8-lossy")
+    with entry.open() as stream:
+        pieces = blocks(stream)
+        first = read(next(pieces, b""))
+        yield first
+        header = first.clear().write_csv(separator=separator).encode()
+        yield from (read(header + piece) for piece in pieces)
+
+
+def _distinct(frame: pl.DataFrame, wanted: _Secrets) -> list[pl.Series]:
+    people = _person_headers(frame.columns, wanted)
     columns = []
-    for place, (header, kind) in enumerate(schema.items()):
-        cells = pl.nth(place)
-        is_measure = (
-            header not in people and not kind.is_nested() and names.fold(header) in wanted.number_columns
-        )
-        if is_measure:  # Some measure of some person equals a long code by chance.
-            cells = pl.when(cells.cast(pl.Float64, strict=False).is_null()).then(cells)
-        columns.append(cells.unique().implode())
-    return [column.item().alias(column.name) for column in table.select(columns).collect(engine="streaming")]
+    for column in frame:
+        if column.dtype.is_nested():
+            columns.append(column)
+        elif column.name not in people and names.fold(column.name) in wanted.number_columns:
+            # Some measure of some person equals a long code by chance.
+            columns.append(column.filter(column.cast(pl.Float64, strict=False).is_null()).unique())
+        else:
+            columns.append(column.unique())
+    return columns

@@ -41,7 +41,7 @@ def of_stream(
         if b"\r" in stream.readline().removesuffix(b"\r\n"):
             return None
     frames = []
-    for block in _blocks(stream):
+    for block in blocks(stream):
         frame = _parse(block, separator, types, marker)
         if frame is None:
             return None
@@ -67,7 +67,7 @@ def of_bodies(bodies: Sequence[str], separator: str, width: int) -> list[pl.Data
     return frames
 
 
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+def blocks(stream: IO[bytes]) -> Iterator[bytes]:
     """Whole rows. A block that would end within a quoted cell takes in all the rest."""
     while block := stream.read(BLOCK) + stream.readline():
         if b'"' in block and _count(block, '"') % 2:
