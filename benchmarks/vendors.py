@@ -1,9 +1,9 @@
 """Time `wearaudit.formats.read` on a large simulated export of each main kind, beside bare decoding.
 
-python benchmarks/vendors.py [--rows 300000] [NAME ...]
+python benchmarks/vendors.py [--scale 1] [NAME ...]
 
 Bare decoding is the usual library's call alone: for text, pandas' read_csv and to_datetime. Times are the
-processor's, the shortest of three, without imports.
+processor's, the shortest of three, without imports. Each export has over 50 MB or 2,000 small files.
 """
 
 import argparse
@@ -61,6 +61,25 @@ def radar(folder, rows):
     return lambda: pd.to_datetime(pd.concat(map(pd.read_csv, folder.iterdir()))["value.time"], unit="s")
 
 
+def google_fit(folder, rows):
+    """A file of quarter hours for each day."""
+    starts = times(96, 900).dt.truncate("15m").sort()
+    clock = {"Start time": starts, "End time": starts.dt.offset_by("15m")}
+    quarters = pl.DataFrame(clock).select(pl.all().dt.to_string("%H:%M:00.000+01:00"))
+    measures = ("Move Minutes count", "Calories (kcal)", "Distance (m)", "Step count")
+    for day, values in enumerate(counts(4 * rows, 15).reshape(-1, 4, 96)):
+        table = quarters.with_columns(**dict(zip(measures, values, strict=True)))
+        table.write_csv(folder / f"{np.datetime64('2018-01-01') + day}.csv")
+
+    def decode():
+        frame = pd.concat({path.stem: pd.read_csv(path) for path in folder.iterdir()}, names=["day"])
+        return pd.to_datetime(
+            frame.index.get_level_values("day") + "T" + frame["Start time"], format="ISO8601"
+        )
+
+    return decode
+
+
 def actiware(folder, rows):
     when = times(rows, 30)
     table = {"Line": np.arange(rows), "Date": when.dt.to_string("%m/%d/%Y"), "Time": when.dt.to_string("%r")}
@@ -92,7 +111,7 @@ def withings(folder, rows):
 
 
 def garmin(folder, rows):
-    fields = {f"measure{i}": i for i in range(40)}
+    fields = {f"measure{i}": i for i in range(100)}
     stress = [
         {"type": kind, "averageStressLevel": 30, "restDuration": 900} for kind in ("TOTAL", "AWAKE", "ASLEEP")
     ]
@@ -140,7 +159,18 @@ def physionet(folder, rows):
     return lambda: wfdb.read_record(folder / "P01", layout="uniform")
 
 
-KINDS = {make.__name__: make for make in (labfront, radar, actiware, withings, garmin, agd, spss, physionet)}
+ROWS = {
+    labfront: 700_000,
+    radar: 2_000_000,
+    google_fit: 2_000 * 96,
+    actiware: 900_000,
+    withings: 5_000_000,
+    garmin: 1_400_000,
+    agd: 2_000_000,
+    spss: 1_100_000,
+    physionet: 330_000,
+}
+KINDS = {make.__name__: make for make in ROWS}
 
 
 def processor_seconds(function):
@@ -155,14 +185,16 @@ def processor_seconds(function):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(KINDS))
-    parser.add_argument("--rows", type=int, default=300_000)
+    parser.add_argument("--scale", type=float, default=1, help="what each export's size is multiplied by")
     options = parser.parse_args()
     print("| Kind | MB | Bare decoding, s | wearaudit, s | Ratio |\n|---|---|---|---|---|")
     for name in options.names:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary, "P01")
             folder.mkdir()
-            bare = processor_seconds(KINDS[name](folder, options.rows))
+            # Whole days of quarter hours, and whole lists of ten.
+            rows = max(round(ROWS[KINDS[name]] * options.scale / 480), 1) * 480
+            bare = processor_seconds(KINDS[name](folder, rows))
             ours = processor_seconds(lambda folder=folder: read([folder]))
             size = sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
             print(f"| {name} | {size:.0f} | {bare:.2f} | {ours:.2f} | {ours / bare:.1f} |", flush=True)

@@ -9,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wearaudit.data.errors import InputError
+from wearaudit.formats import names
 from wearaudit.formats.sheets import cells, delimited
 from wearaudit.formats.storage import limits
+from wearaudit.formats.storage.entries import FileEntry
 
 CLEAN = "id,date,steps,km\na,2024-01-30,12345,8.5\na,2024-01-31,987,0.25\n"
 ROWS = [("a", "2024-01-30", 12345, 8.5), ("a", "2024-01-31", 987, 0.25)]
@@ -120,9 +122,9 @@ def slowly(body):
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
-@given(bodies(CELLS))
-def test_the_shortcuts_for_small_tables_agree_with_the_general_way(body):
-    text = f"id,date,steps\n{body}"
+@given(st.sampled_from(["id,date,steps", ",date,steps", '"","date","a,b"']), bodies(CELLS + QUOTED[:3]))
+def test_the_shortcuts_for_small_tables_agree_with_the_general_way(header, body):
+    text = f"{header}\n{body}"
     if (quick := cells._split(text, ",", 1, 3)) is not None:
         assert quick.equals(slowly(body))
     if plain := delimited._plain_layout(text):
@@ -158,3 +160,12 @@ def test_a_large_file_keeps_its_word_for_a_missing_number(study, marker):
     found = study(f"id,date,steps\n{body}")
     assert found.tables[0].frame["steps"].count() == 40_000
     assert found.account.tables[0].columns[2].missing_marker == marker
+
+
+def test_small_files_as_r_writes_them_are_parsed_together(folder):
+    text = '"","date","mood"\n"1","2024-01-30","so,so"\n"2","2024-01-31",""\n'
+    entries = [FileEntry(path) for path in folder({"a.csv": text, "b.csv": text}).iterdir()]
+    sheets = delimited.read_small(entries, names.is_time)
+    for entry in entries:
+        assert sheets[entry].header == ("", "date", "mood")
+        assert sheets[entry].frame.rows() == [("1", "2024-01-30", "so,so"), ("2", "2024-01-31", None)]

@@ -14,6 +14,8 @@ from wearaudit.formats.identifiers import finds
 from wearaudit.formats.storage import files
 from wearaudit.formats.storage.entries import FileEntry
 
+_CELL_ENDS = str.maketrans(",;\t|", "\n" * 4)
+
 
 @dataclass
 class Export:
@@ -65,10 +67,12 @@ def _bearing(mark: Mark, entries: Sequence[FileEntry]) -> Sequence[FileEntry]:
     in_text = re.compile(mark.text, re.IGNORECASE | re.MULTILINE).search
     entries = [entry for entry in entries if in_text(entry.opening if mark.file else entry.heading)]
     if mark.weak:
-        return [
-            entry for entry in entries if not any(map(names.is_person, re.split(r"[,;\t|\n]", entry.opening)))
-        ]
+        return [entry for entry in entries if not _names_a_person(entry.opening)]
     return entries
+
+
+def _names_a_person(text: str) -> bool:
+    return any(map(names.is_person, set(text.translate(_CELL_ENDS).split("\n"))))
 
 
 def _folder(entry: FileEntry) -> Path:

@@ -77,8 +77,8 @@ def header_table(entry: FileEntry, fields: Mapping[str, str]) -> list[Sheet]:
 
 def with_column(sheet: Sheet, name: str, values: pl.Series | str) -> Sheet:
     """The sheet with one more column, such as what only the file's name says."""
-    column = pl.lit(values) if isinstance(values, str) else values
-    frame = sheet.frame.with_columns(column.alias(str(sheet.frame.width)))
+    column = pl.Series([values]).new_from_index(0, sheet.frame.height) if isinstance(values, str) else values
+    frame = sheet.frame.hstack([column.alias(str(sheet.frame.width))])
     return replace(sheet, header=(*sheet.header, name), frame=frame)
 
 

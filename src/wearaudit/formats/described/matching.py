@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 from wearaudit.formats import names
-from wearaudit.formats.described import claiming, loading
+from wearaudit.formats.described import loading
 from wearaudit.formats.described.columns import places_of, split_unit
 from wearaudit.formats.described.description import Vendor, VendorLayout
 from wearaudit.formats.sheets.sheet import Sheet
@@ -30,7 +29,7 @@ def tables(vendor: Vendor, entry: FileEntry, parsed: Sheet | None = None) -> lis
 def layouts(vendor: Vendor, sheet: Sheet) -> list[tuple[int, str]]:
     """The places of the layouts that read a table, each with the name that goes before its other columns."""
     fitting = []
-    path = _path(sheet).as_posix().lower()
+    path = _path(sheet)
     for place, layout in enumerate(vendor.layouts):
         named = re.search(layout.file, path)
         if named and all(places_of(sheet.header, column) for column in _needed(layout)):
@@ -43,10 +42,11 @@ def _needed(layout: VendorLayout) -> list[str]:
     return [*layout.has, *layout.channels.values(), *([layout.time.columns] if layout.time else [])]
 
 
-def _path(sheet: Sheet) -> Path:
-    """A file with several tables is searched as a folder of them."""
+def _path(sheet: Sheet) -> str:
+    """The text in which a layout's `file` is sought. A file with several tables counts as a folder of them."""
     assert sheet.source.path is not None
-    return Path("/", sheet.source.path, sheet.source.tab or "")
+    path = "/".join(["", sheet.source.path.as_posix().lstrip("/"), *filter(None, [sheet.source.tab])])
+    return path.lower()
 
 
 def _in_english(vendor: Vendor, sheet: Sheet) -> tuple[str, ...]:
@@ -58,9 +58,9 @@ def _in_english(vendor: Vendor, sheet: Sheet) -> tuple[str, ...]:
     return _by_position(vendor, _path(sheet), tuple(english))
 
 
-def _by_position(vendor: Vendor, path: Path, header: tuple[str, ...]) -> tuple[str, ...]:
+def _by_position(vendor: Vendor, path: str, header: tuple[str, ...]) -> tuple[str, ...]:
     """The English header that a translated one stands for. One that is English already goes by its names."""
-    named = [layout for layout in vendor.layouts if layout.header and claiming.matches(layout.file, path)]
+    named = [layout for layout in vendor.layouts if layout.header and re.search(layout.file, path)]
     headers = [layout.header.split(",") for layout in named]
     if any(all(places_of(header, name) for name in english[:_TELLING]) for english in headers):
         return header

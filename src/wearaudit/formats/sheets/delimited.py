@@ -245,9 +245,11 @@ def _plain_layout(text: str) -> _TextLayout | None:
     lines = found.groups()
     beginning = "".join(lines)
     separators = [separator for separator in _SEPARATORS if separator in beginning]
-    if len(separators) != 1 or '"' in beginning or "\0" in beginning:
+    if len(separators) != 1 or "\0" in beginning or len(beginning) > csv.field_size_limit():
         return None
-    grid = [line.split(separators[0]) for line in lines]
+    grid = list(csv.reader(lines, delimiter=separators[0], skipinitialspace=True))
+    if len(grid) < len(lines):
+        return None  # A quoted cell spans lines.
     header = plain_header(tuple(grid[0]))
     if header is None or len(grid[1]) != len(grid[0]) or not are_timed_records(header, grid[1], grid[2]):
         return None

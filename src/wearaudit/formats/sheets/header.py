@@ -16,6 +16,7 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][^\W\d]{3,9}\.?[
 _DATE_ALONE = re.compile(rf"{_DATE.pattern}|(?:19|20)\d\d[01]\d[0-3]\d$|[^\W\d]{{3,9}} \d{{1,2}},? \d{{4}}$")
 _SHEET_CLOCK = re.compile("1899-12-3[01] ")  # how a workbook holds a time of day
 _UNIX_TIME = re.compile(r"1\d{9,18}(\.\d+)?|1\.\d+[eE]\+?0?9")
+_SERIAL = re.compile(r"4\d{4}")  # a spreadsheet's number for a day of 2009 to 2036
 _QUESTION = re.compile(r"Q(ID)?\d+")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?$")
 
@@ -63,9 +64,12 @@ def find_header(grid: Sequence[Sequence[str]]) -> Header | None:
 
 @lru_cache(maxsize=2**10)
 def plain_header(row: tuple[str, ...]) -> Header | None:
-    """The header that a first row is if a dated row follows it: every cell is a name, and one is a time's."""
+    """The header that a first row is if a dated row follows it: every cell is a name, and one is a time's.
+
+    R and pandas leave the first empty, above their row numbers.
+    """
     cells = tuple(cell.strip() for cell in row)
-    if all(cells) and _holds_names(cells) and any(map(names.is_time, cells)):
+    if all(cells[1:]) and _filled(cells) > 1 and _holds_names(cells) and any(map(names.is_time, cells)):
         return Header(cells, row=0, body=1)
     return None
 
@@ -114,6 +118,8 @@ def _of_qualtrics(rows: FilledRows) -> Header | None:
 def _of_dates(rows: FilledRows) -> Header | None:
     """A row of mostly dates names the columns if it is the only one with any, and numbers stand below them."""
     for n, (place, written) in enumerate(rows):
+        if not any(map(_may_name_a_day, written)):
+            continue
         row = _with_serials_as_dates(written)
         columns = [i for i, cell in enumerate(row) if _DATE_ALONE.match(cell.strip())]
         if n + 1 < len(rows) and are_dated_records(row, rows[n + 1][1]):
@@ -130,7 +136,7 @@ def _of_dates(rows: FilledRows) -> Header | None:
 
 def _with_serials_as_dates(row: Sequence[str]) -> Sequence[str]:
     """A spreadsheet saves unformatted dates as numbers of days. Three or more in a row are no measurements."""
-    days = [int(cell) for cell in row if re.fullmatch(r"4\d{4}", cell)]
+    days = [int(cell) for cell in row if _SERIAL.fullmatch(cell)]
     if len(days) < 3 or days != list(range(days[0], days[0] + len(days))):
         return row
     written = {str(day): str(date(1899, 12, 30) + timedelta(day)) for day in days}
@@ -148,14 +154,30 @@ def _has_id(header: Sequence[str], row: Sequence[str], following: Sequence[str])
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _holds_data(row: Sequence[str]) -> bool:
-    return any(_DATE.match(cell.strip()) or _NUMBER.match(cell.strip()) for cell in row)
+    return any(_DATE.match(cell.strip()) or _is_number(cell) for cell in row)
 
 
 def _holds_names(row: Sequence[str]) -> bool:
-    if any(_DATE.match(cell.strip()) and not _SHEET_CLOCK.match(cell) for cell in row):
+    if any(map(_is_date, row)):
         return False
-    return any(map(names.is_time, row)) or 2 * sum(bool(_NUMBER.match(c.strip())) for c in row) < _filled(row)
+    return any(map(names.is_time, row)) or 2 * sum(map(_is_number, row)) < _filled(row)
+
+
+# The same cells recur in the first rows of each of a study's files, so the answers for them are kept.
+@lru_cache(maxsize=2**14)
+def _is_number(cell: str) -> bool:
+    return _NUMBER.match(cell.strip()) is not None
+
+
+@lru_cache(maxsize=2**14)
+def _is_date(cell: str) -> bool:
+    return _DATE.match(cell.strip()) is not None and not _SHEET_CLOCK.match(cell)
+
+
+@lru_cache(maxsize=2**14)
+def _may_name_a_day(cell: str) -> bool:
+    return bool(_DATE_ALONE.match(cell.strip()) or _SERIAL.fullmatch(cell))
