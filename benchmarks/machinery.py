@@ -31,6 +31,8 @@ from wearaudit.workflows.options import check_options
 from wearaudit.workflows.tracks import sample_study
 
 TURNS = 3
+MLP_SETTINGS = {"learning_rate_init": 3e-3, "alpha": 0.5}  # the best of seven tried on these data
+AS_RIGHT, MOST_PASSES = 0.01, 6
 
 
 def cpu_seconds(function):
@@ -73,8 +75,12 @@ def brute_force(points, known):
     return NearestNeighbors(n_neighbors=1, algorithm="brute").fit(points).kneighbors(known)[1][:, 0]
 
 
+def share_right(split, probabilities):
+    return np.mean(probabilities.argmax(axis=1) == split.known.person)
+
+
 def accuracy(split, probabilities):
-    return f"{np.mean(probabilities.argmax(axis=1) == split.known.person):.3f} right"
+    return f"{share_right(split, probabilities):.3f} right"
 
 
 def forests(job, split, trees, leaf):
@@ -102,22 +108,37 @@ def networks(job, split):
     points, known = (np.nan_to_num(normalise(side.values)) for side in (release, split.known))
     sensor = np.unique([" ".join(feature.columns) for feature in release.features], return_inverse=True)[1]
 
-    def theirs():
-        """One pass over as many batches, with the same noise and dropped sensors."""
-        rng = np.random.default_rng(0)
-        batches = network.batches(points, release.bounds, sensor, rng)
+    gain = network.gains(sensor)
+
+    def theirs(passes):
+        """Each pass is over as many batches as ours, with the same gains, noise and dropped sensors."""
+        batches = network.batches(points * gain, release.bounds, sensor, np.random.default_rng(0))
         inputs, people = map(np.concatenate, zip(*batches, strict=True))
         model = MLPClassifier(
-            (network.HIDDEN,), batch_size=network.BATCH, max_iter=1, shuffle=False, random_state=0
+            (network.HIDDEN,),
+            batch_size=network.BATCH,
+            max_iter=passes,
+            shuffle=False,
+            random_state=0,
+            **MLP_SETTINGS,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return model.fit(inputs, people).predict_proba(known)
+            return model.fit(inputs, people).predict_proba(known * gain)
 
     def ours():
         return network.train_network(points, release.bounds, sensor, 0)(known)
 
-    network.train_network(points[:, :2], release.bounds, sensor[:2], 0)
-    compare(job, ours, "scikit-learn's `MLPClassifier`", theirs, partial(accuracy, split))
+    peer, merit = "scikit-learn's `MLPClassifier`", partial(accuracy, split)
+    wanted = share_right(split, ours()) - AS_RIGHT
+    compare(f"{job}, as many batches", ours, peer, partial(theirs, 1), merit)
+    passes = next((n for n in range(1, MOST_PASSES) if share_right(split, theirs(n)) >= wanted), MOST_PASSES)
+    compare(
+        f"{job}, to within {AS_RIGHT} as right",
+        ours,
+        f"{peer}, {passes} passes",
+        partial(theirs, passes),
+        merit,
+    )
 
 
 def ridges(people, columns, repeats):

@@ -20,11 +20,8 @@ def train_network(points: Floats, bounds: Ints, sensor: Ints, seed: int) -> Call
     `sensor[j]`. The result gives each person's probability: samples x people."""
     rng = np.random.default_rng(seed)
     sensor = np.unique(sensor, return_inverse=True)[1]
-    people, columns, sensors = len(bounds) - 1, points.shape[1], int(sensor.max()) + 1
-    gain = ((np.bincount(sensor)[sensor] * sensors / columns) ** -0.25).astype(np.float32)
-    points = (
-        points.astype(np.float32, order="C") * gain
-    )  # a sensor with many features should not drown the others
+    people, columns, gain = len(bounds) - 1, points.shape[1], gains(sensor)
+    points = points.astype(np.float32, order="C") * gain
 
     def layer(inputs: int, outputs: int) -> list[Floats]:
         weights = rng.standard_normal((inputs, outputs), np.float32) * np.float32(0.5 / inputs**0.5)
@@ -51,6 +48,12 @@ def train_network(points: Floats, bounds: Ints, sensor: Ints, seed: int) -> Call
         return softmax(hidden @ second + second_bias, axis=1)
 
     return probabilities
+
+
+def gains(sensor: Ints) -> Floats:
+    """Each column's weight, so that a sensor with many features does not drown the others. Sensors count from 0."""
+    features = np.bincount(sensor)
+    return ((features[sensor] * len(features) / len(sensor)) ** -0.25).astype(np.float32)
 
 
 def batches(
