@@ -260,7 +260,7 @@ class Discriminant:
         self.centre, self.variance = self.means.mean(axis=0), self.means.var(axis=0).sum()
 
     def project(self, known: Floats) -> Floats:
-        return np.nan_to_num(known).astype(np.float32) @ self.whiten
+        return np.where(np.isnan(known), 0, known).astype(np.float32, copy=False) @ self.whiten
 
     def add_pairs(self, known: Floats, weight: float, pairs: Pairs, total: Floats) -> None:
         points = self.project(known)
