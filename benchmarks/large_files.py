@@ -167,6 +167,18 @@ def actilife_csv(folder, size):
     (folder / "p01.csv").write_text(header + frame.write_csv())
 
 
+def actilife_counts(folder, size):
+    header = (
+        "--- Data File Created By ActiGraph GT3X+ ActiLife v6 date format M/d/yyyy Filter Normal ---\n"
+        f"Start Time 10:00:00\nStart Date 1/30/2024\nEpoch Period (hh:mm:ss) 00:00:01\n{'-' * 50}\n"
+    )
+    rows = size // 13
+    counts = {f"Axis{axis}": rng.integers(0, 300, rows) for axis in (1, 2, 3)}
+    (folder / "p01.csv").write_text(
+        header + pl.DataFrame(counts | {"Steps": rng.integers(0, 3, rows)}).write_csv()
+    )
+
+
 def agd(folder, size):
     rows = size // 24
     ticks = (START + 62_135_596_800 + 10 * np.arange(rows)) * 10**7
@@ -293,6 +305,7 @@ FORMATS = {
     "EmbracePlus": (embraceplus, "fastavro", read_avro),
     "ActiGraph gt3x": (gt3x, "actfast", actfast.read),
     "ActiGraph CSV": (actilife_csv, "pandas", lambda path: pd.read_csv(path, skiprows=5)),
+    "ActiGraph counts": (actilife_counts, "pandas", lambda path: pd.read_csv(path, skiprows=5)),
     "ActiGraph AGD": (agd, "sqlite3", read_agd),
     "Axivity": (cwa, "actfast", actfast.read),
     "GENEActiv": (geneactiv, "actfast", actfast.read),

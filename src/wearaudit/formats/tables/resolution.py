@@ -111,7 +111,8 @@ def _to_periods(
 ) -> pl.DataFrame:
     time = frame["time"].to_numpy()
     off_grid = not on_grid(time, step)
-    if not off_grid and in_order(frame["person"].to_numpy(), time):
+    may_repeat = not in_order(frame["person"].to_numpy(), time)
+    if not off_grid and not may_repeat:
         return frame
     keys = sort_keys(frame["person"].to_numpy(), time, step)
     if len(part.sources) > 1:
@@ -126,21 +127,31 @@ def _to_periods(
 
     # No measure can have this name, since names are stripped.
     source = " source"
-    distinct = frame.with_columns(pl.Series(source, origin)).unique()
-    log.add("repaired", REPEATS, n=frame.height - distinct.height)
+    distinct = frame.with_columns(pl.Series(source, origin))
+    if may_repeat:
+        distinct = distinct.unique()
+        log.add("repaired", REPEATS, n=frame.height - distinct.height)
     if not off_grid and step > MINUTE:
         few = distinct.height < 2 * (len(keys) - surplus)
         if few or not _check_repeats(part, distinct, source):
             return distinct.drop(source)
     measures = part.values.schema
     totals = [name for name in measures if measures[name] == pl.Float64 and names.is_total(name)]
-    # Two totals stamped with one instant are two accounts of it, and must not be added.
-    first = pl.struct(source, "person", "time").is_first_distinct()
-    distinct = distinct.sort([source, "person", "time", *measures], descending=True, nulls_last=True)
+    keys_of_row = [source, "person", "time"]
+    if may_repeat:
+        # Two totals stamped with one instant are two accounts of it, and must not be added. The larger counts.
+        distinct = distinct.sort([*keys_of_row, *measures], nulls_last=False)
+        last = pl.struct(keys_of_row).is_last_distinct()
+        distinct = distinct.with_columns(pl.when(last).then(name).alias(name) for name in totals)
+    # Each period's rows now lie together.
+    distinct = distinct.with_columns(period)
     result = (
-        distinct.with_columns(period, *(pl.when(first).then(name).alias(name) for name in totals))
-        .group_by(source, "person", "time")
-        .agg(_summary(name, kind, name in totals) for name, kind in measures.items())
+        distinct.group_by(pl.struct(keys_of_row).rle_id().alias(" period"), maintain_order=True)
+        .agg(
+            pl.col(keys_of_row).first(),
+            *(_summary(name, kind, name in totals) for name, kind in measures.items()),
+        )
+        .drop(" period")
     )
     unit = {MINUTE: "minute", DAY: "day"}.get(step, "period")
     text = f"Readings within one {unit} are combined (totals added, other numbers averaged), in {{columns}}."
