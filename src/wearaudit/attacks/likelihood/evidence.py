@@ -41,6 +41,8 @@ class Calculated:
 
     def add_everyone(self, known: Floats, weight: float, run: Ints, total: Floats) -> None:
         people = total.shape[1]
+        complete = ~np.isnan(known).any(axis=1)  # a row with a gap is no evidence
+        known, run = known.compress(complete, axis=0), run.compress(complete)
         found = self.calculate(known, Pairs.grid(len(known), people))
         add_runs(found.reshape(people, len(known)), np.float32(weight), run, total)
 
