@@ -6,7 +6,7 @@ import pytest
 
 import wearaudit
 from wearaudit.data.utility import Analysis, FailedFinding, Interval, Utility
-from wearaudit.report.html import _environment
+from wearaudit.report.html import _release_environment
 from wearaudit.report.utility_words import figures, for_recipient, named
 from wearaudit.utility import Baseline
 
@@ -80,7 +80,7 @@ def test_plots_show_the_cohorts_shares_and_means(utility, original):
 
 def render(utility):
     page = '{% from "utility.html" import summary, details %}{{ summary(u) }}{{ details(u) }}'
-    return _environment().from_string(page).render(u=utility)
+    return _release_environment().from_string(page).render(u=utility)
 
 
 def test_the_report_has_the_figures_and_keeps_names_as_text(utility):

@@ -25,18 +25,23 @@ def render(results: Results | Judgement) -> str:
     return _render_audit(results) if isinstance(results, Results) else _render_release(results)
 
 
-def _render_release(results: Judgement) -> str:
+def _release_environment() -> Environment:
     # Matplotlib is slow to import, and an audit does without it.
     from wearaudit.report import utility_charts
+
+    environment = _environment()
+    environment.globals.update(utility_words=utility_words, utility_charts=utility_charts)
+    return environment
+
+
+def _render_release(results: Judgement) -> str:
     from wearaudit.report.charts import frontier_chart
 
     frontier, utility = None, results.utility
     if isinstance(results, ProtectionResults):
         frontier = frontier_chart(results)
         utility = utility or Utility(results.chosen.analyses)
-    environment = _environment()
-    environment.globals.update(utility_words=utility_words, utility_charts=utility_charts)
-    template = environment.get_template("release.html")
+    template = _release_environment().get_template("release.html")
     return template.render(r=results, words=words, told=protection_words, frontier=frontier, utility=utility)
 
 
