@@ -65,7 +65,7 @@ def test_a_code_is_judged_over_all_files_and_among_attributes(study):
     assert found.account.column("mood").missing_codes == (99,)
 
 
-@given(st.lists(st.none() | st.sampled_from([0, 1, 99, 65_535, 65_536, -1, 0.5, 1e300]), max_size=6))
+@given(st.lists(st.none() | st.sampled_from([0, 1, 99, 2**17 - 1, 2**17, -1, 0.5, 1e300]), max_size=6))
 def test_values_are_tallied_as_numpy_does(cells):
     column = pl.Series(cells, dtype=pl.Float64, strict=False)
     tally = impossible._tally(column)

@@ -60,6 +60,7 @@ _NAMES: dict[IdentifierKind, str] = {
     "time code": ".*log(?:entry)?id",
 }
 _BY_NAME = {kind: re.compile(f"{_WHOSE}(?:{pattern})") for kind, pattern in _NAMES.items()}
+_NAME_LETTERS = re.compile(r"(?:[^\W\d]|[ ,.'\u2019-]){5,80}")
 _NAME_WORD = re.compile(r"[^\W\d_]+(?:['\u2019][^\W\d_]+)?")
 _JOINED_NAME = re.compile(r"(?:(?:Mc|O'?)?[A-ZÀ-Þ][a-zß-ÿ]{2,}){2,3}")
 _NO_NAME = frozenset(
@@ -82,7 +83,7 @@ def by_name(name: str) -> IdentifierKind | None:
 
 def is_full_name(text: str) -> bool:
     """Whether the text is two to four words of letters, none of which names a role, a file or a measure."""
-    if not re.fullmatch(r"(?:[^\W\d]|[ ,.'\u2019-]){5,80}", text):
+    if not _NAME_LETTERS.fullmatch(text):
         return False
     words = _NAME_WORD.findall(text)
     # A name is written in one way, whereas "ECG_Resting" and "Wrist_test" are labels.

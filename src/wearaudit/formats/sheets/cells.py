@@ -13,12 +13,37 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wearaudit.data.errors import InputError
+from wearaudit.formats.sheets.sheet import positional
 
 ColumnTypes = Sequence[type[pl.DataType]]
 
 # Below this many characters, starting the fast parser takes longer than splitting the text does.
 _SMALL = 2**15
 BLOCK = 2**22  # bytes that are parsed at once, so that a large file is never held beside its cells
+
+
+class _Chunks(list[pl.Series]):
+    """A column that grows block by block."""
+
+    def whole(self) -> pl.Series:
+        return pl.concat(self)
+
+
+class _Numbers:
+    """A column of floats that grows in Python's memory, which goes back to the system once it is freed.
+
+    polars keeps what it frees for a second or two, and so would hold a table twice while it is sorted.
+    """
+
+    def __init__(self) -> None:
+        self.values, self.has_nulls = bytearray(), False
+
+    def append(self, cells: pl.Series) -> None:
+        self.values += cells.to_numpy().data
+        self.has_nulls |= cells.has_nulls()
+
+    def whole(self) -> pl.Series:
+        return pl.Series(np.frombuffer(self.values), nan_to_null=self.has_nulls)
 
 
 def of_text(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
@@ -40,13 +65,16 @@ def of_stream(
     for _ in range(skip):
         if b"\r" in stream.readline().removesuffix(b"\r\n"):
             return None
-    frames = []
+    columns: list[_Numbers | _Chunks] = [_Numbers() if kind == pl.Float64 else _Chunks() for kind in types]
+    rows = 0
     for block in blocks(stream):
         frame = _parse(block, separator, types, marker)
         if frame is None:
             return None
-        frames.append(frame)
-    return pl.concat(frames) if frames else None
+        rows += frame.height
+        for column, cells in zip(columns, frame.get_columns(), strict=True):
+            column.append(cells)
+    return positional(column.whole() for column in columns) if rows else None
 
 
 def of_bodies(bodies: Sequence[str], separator: str, width: int) -> list[pl.DataFrame] | None:

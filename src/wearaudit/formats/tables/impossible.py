@@ -45,6 +45,7 @@ _FEWEST = 10  # ordinary values that must show what is ordinary
 _MANY_LEVELS = 10  # more than a rating scale has, on which -1 may be an answer
 _HEAP = 10  # times as common as any value near it
 _RARE = 0.05  # More values than this beyond a limit mean another unit, or added noise.
+_SMALL_NUMBERS = 2**17  # more than anyone's steps in a day
 _WILD = 1_000  # times the next smaller value
 _WILD_AMONG = 100  # values, of which at most one in so many is wild
 
@@ -109,19 +110,24 @@ def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
 
 
 def _tally(column: pl.Series) -> _ValueCounts:
-    values = np.concatenate([[], *(chunk.to_numpy() for chunk in column.drop_nulls().get_chunks())])
-    if _are_small_counts(values):
-        counts = np.bincount(values.astype(np.uint16))
+    values = column.drop_nulls().to_numpy()
+    if (counts := _count_small_numbers(values)) is not None:
         return _ValueCounts(np.flatnonzero(counts).astype(float), counts[counts > 0])
-    values.sort()
+    values = np.sort(values)
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     return _ValueCounts(values[starts], np.diff(starts, append=len(values)))
 
 
-def _are_small_counts(values: Floats) -> bool:
-    """Whether all are whole numbers of 16 bits, which are quicker to count than to sort."""
-    blocks = (values[rows] for rows in slices(len(values)))
-    return all(np.array_equal(block, block.clip(0, 2**16 - 1).astype(np.uint16)) for block in blocks)
+def _count_small_numbers(values: Floats) -> NDArray[np.intp] | None:
+    """How often each whole number from 0 occurs, if there are no others. That is quicker than to sort them."""
+    counts = np.zeros(_SMALL_NUMBERS, np.intp)
+    for rows in slices(len(values)):
+        whole = values[rows].clip(0, _SMALL_NUMBERS - 1).astype(np.intp)
+        if not np.array_equal(whole, values[rows]):
+            return None
+        some = np.bincount(whole)
+        counts[: len(some)] += some
+    return counts
 
 
 def remove(column: pl.Series, missing: MissingRule, log: Log) -> pl.Series:

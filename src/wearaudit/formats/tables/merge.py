@@ -118,14 +118,8 @@ def _sort_people(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _reordered(frame: pl.DataFrame, order: Ints) -> pl.DataFrame:
     """It empties `frame` column by column, so that the table is never held twice."""
-    return pl.DataFrame([_gathered(frame.drop_in_place(name), order) for name in frame.columns])
-
-
-def _gathered(column: pl.Series, order: Ints) -> pl.Series:
-    """NumPy gets large pages from the system, and fills a new column in half the time that polars takes."""
-    if column.dtype == pl.String or column.has_nulls():
-        return column.rechunk().gather(order)
-    return pl.Series(column.name, column.to_numpy().take(order))
+    rows = pl.Series(order, dtype=pl.UInt32)
+    return pl.DataFrame([frame.drop_in_place(name).rechunk().gather(rows) for name in frame.columns])
 
 
 def _one_row_each(frame: pl.DataFrame, step: int, log: Log) -> pl.DataFrame:

@@ -4,8 +4,10 @@ import math
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from wearaudit.data.arrays import slices
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import HOUR, MINUTE
 from wearaudit.formats import names
@@ -65,7 +67,11 @@ def _finite(column: pl.Series, log: Log) -> pl.Series:
 
 def are_whole(numbers: pl.Series) -> bool:
     """Whether no number has a fraction. The first rows mostly show if some have."""
-    return all((some == some.floor()).all() for some in (numbers.head(_GLANCE), numbers))
+    for some in (numbers.head(_GLANCE), numbers):
+        values = some.drop_nulls().to_numpy()
+        if any(np.any(values[rows] > np.floor(values[rows])) for rows in slices(len(values))):
+            return False
+    return True
 
 
 def check_numbers(stack: Stack, place: int, column: pl.Series) -> None:
