@@ -66,7 +66,7 @@ class _ValueCounts:
     counts: NDArray[np.intp]
 
     def where(self, kept: Bools) -> "_ValueCounts":
-        return _ValueCounts(self.values[kept], self.counts[kept])
+        return self if kept.all() else _ValueCounts(self.values[kept], self.counts[kept])
 
     def among(self, wanted: Sequence[float]) -> Bools:
         found = np.zeros(len(self.values), dtype=bool)
@@ -74,8 +74,8 @@ class _ValueCounts:
         found[first[first < last]] = True
         return found
 
-    def rows(self, kept: Bools | slice = slice(None)) -> int:
-        return int(self.counts[kept].sum())
+    def rows(self, kept: Bools | bool = True) -> int:
+        return int(self.counts.sum(where=kept))
 
 
 def in_parts(parts: list[Part], log: Log) -> list[Part]:
