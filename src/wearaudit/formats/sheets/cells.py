@@ -26,7 +26,7 @@ class _Chunks(list[pl.Series]):
     """A column that grows block by block."""
 
     def whole(self) -> pl.Series:
-        return pl.concat(self)
+        return pl.concat(self) if len(self) > 1 else self[0]
 
 
 class _Numbers:

@@ -30,32 +30,28 @@ class IsoTimes:
 
 def read(text: pl.Series) -> IsoTimes | None:
     """The times, or None unless the first filled cell is such a timestamp and all others are written like it."""
-    endings = _zones(text)
-    if endings is None:
-        return None
-    instants = _instants(text, endings[0])
-    if instants.count() < text.count() or not instants.is_between(_EARLIEST, _LATEST, closed="left").all():
-        return None
-    return IsoTimes(instants, *endings)
-
-
-def _zones(text: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]] | None:
-    """The `zones` and `zone` of `IsoTimes`. They are taken from the cells' ends, without reading the rest."""
     first = _STAMP.fullmatch(text.drop_nulls()[0]) if text.dtype == pl.String and text.count() else None
     if first is None:
         return None
     ending = first["zone"] or ""
-    if not ending or text.str.ends_with(ending).all():
-        return pl.Series([ending]), np.broadcast_to(np.uint32(0), len(text))
-    endings, codes = factorize(text.str.tail(len(ending)))
-    return (endings, codes) if endings.str.contains(f"^(?:{_ZONE})?$").all() else None
+    has_fractions = (text.str.len_bytes() > _TO_THE_SECOND + len(ending)).any()
+    # Without fractions, the parser itself proves that every cell ends in the Z.
+    if not ending or (ending == "Z" and not has_fractions) or text.str.ends_with(ending).all():
+        zones, zone = pl.Series([ending]), np.broadcast_to(np.uint32(0), len(text))
+    else:
+        zones, zone = factorize(text.str.tail(len(ending)))
+        if not zones.str.contains(f"^(?:{_ZONE})?$").all():
+            return None
+    instants = _instants(text, zones, has_fractions=has_fractions)
+    if instants.count() < text.count() or not instants.is_between(_EARLIEST, _LATEST, closed="left").all():
+        return None
+    return IsoTimes(instants, zones, zone)
 
 
-def _instants(text: pl.Series, endings: pl.Series) -> pl.Series:
+def _instants(text: pl.Series, endings: pl.Series, *, has_fractions: bool) -> pl.Series:
     """polars' fast parser takes one ending and no fractions of a second, which are read as numbers instead."""
     form = "%Y-%m-%dT%H:%M:%S" if "T" in text.drop_nulls()[0] else "%Y-%m-%d %H:%M:%S"
     ending = max(endings, key=len)
-    has_fractions = (text.str.len_bytes() > _TO_THE_SECOND + len(ending)).any()
     if has_fractions or len(endings) > 1:
         whole = text.str.head(_TO_THE_SECOND)
     else:

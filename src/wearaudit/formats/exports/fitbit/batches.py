@@ -10,7 +10,7 @@ from wearaudit.formats.notes import Log
 from wearaudit.formats.sheets.sheet import Sheet, stack_alike
 from wearaudit.formats.storage.entries import FileEntry
 
-_ROWS = 2**19  # so many that the fixed cost of a table vanishes
+_ROWS = 2**18  # so many that the fixed cost of a table vanishes
 
 
 @dataclass

@@ -74,8 +74,9 @@ def series(kind: str, stack: Stack, order: str | None, log: Log) -> list[Reading
                 result.append(
                     collect(f"{bare}_{level.lower()}_count", seconds[has_it], np.ones(has_it.sum()))
                 )
-        for code in distinct_codes(source[rows]):
-            its = source[rows] == code
+        codes = distinct_codes(source[rows]) if len(ranks) > 1 else [0]
+        for code in codes:
+            its = source[rows] == code if len(codes) > 1 else slice(None)
             result += [
                 collect(name, seconds[its], values[rows][its], rank=ranks[code]) for name, values in numbers
             ]
@@ -121,7 +122,8 @@ def _sources(cells: known.KnownColumns) -> tuple[list[tuple[int, str]], NDArray[
         return [(TRACKER, "")], np.zeros(len(cells.seconds), np.uint32)
     written, codes = factorize(cells.cells("datasource"))
     sources, stripped = factorize(written.str.strip_chars())
-    return [(PHONE if re.search(_PHONE, each) else TRACKER, each) for each in sources], stripped.take(codes)
+    ranks = [(PHONE if re.search(_PHONE, each) else TRACKER, each) for each in sources]
+    return ranks, codes if sources.equals(written) else stripped.take(codes)
 
 
 def sleep(sheet: Sheet, order: str | None, log: Log) -> tuple[pl.DataFrame, list[tuple[int, Zone]]]:
@@ -211,7 +213,8 @@ def profile(sheet: Sheet, log: Log) -> tuple[Traits, str]:
 
 def _in_utc(cells: known.KnownColumns, key: str, as_written: Floats) -> Floats:
     if key in cells.zones and len(cells.zones[key]) == 1:
-        return as_written - _offsets(cells.zones[key], "^")
+        (offset,) = _offsets(cells.zones[key], "^")
+        return as_written - offset if offset else as_written
     return as_written - _offsets(cells.text(key), _AFTER_CLOCK)
 
 
