@@ -20,8 +20,8 @@ UNDATED = [{"use": "remove-dates"}]
 RECIPES = {
     "`redraw`": [{"use": "redraw"}],
     "`microaggregate`, k = 11": [{"use": "microaggregate", "k": 11}],
+    "`noise` of 0.3, without dates": [{"use": "noise", "scale": 0.3}, *UNDATED],
     "`noise` of 1, without dates": [{"use": "noise", "scale": 1.0}, *UNDATED],
-    "`noise` of 4, without dates": [{"use": "noise", "scale": 4.0}, *UNDATED],
 }
 
 
