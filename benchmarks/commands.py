@@ -71,7 +71,8 @@ def run(command, repeats=1, environment=None, patience=None):
             wall = time.perf_counter() - start
             stopped = os.waitstatus_to_exitcode(status) == -signal.SIGXCPU
             if status and not stopped:
-                sys.exit(f"Failed: {' '.join(map(str, command))}")
+                printed.seek(0)
+                sys.exit(f"Failed: {' '.join(map(str, command))}\n{printed.read()}")
             printed.seek(0)
             cpu = usage.ru_utime + usage.ru_stime
             timings.append(Timing(wall, cpu, usage.ru_maxrss >> 10, printed.read(), stopped))

@@ -44,3 +44,19 @@ def test_a_column_that_never_changes_shows_no_copy():
     real = day_samples(wearaudit.simulate(6, 10))
     real.values[:] = 1
     assert (copies.find_copies(real, real, real.features) == -1).all()
+
+
+def test_a_record_that_rests_where_a_person_keeps_returning_is_no_copy(samples_of):
+    rng = np.random.default_rng(0)
+    real, release = rng.normal(2_400, 500, (2, 40, 300)).round()
+    # Resting calories on days without wear, between the person's very active days.
+    real[0] = np.where(np.arange(300) % 2, 1_500, rng.normal(4_000, 200, 300).round())
+    release[0] = np.where(np.arange(300) % 50, 1_500, 4_000)
+    release[0, 100:105] = real[0, 100:105]  # which makes the pair a lead
+    real, release = samples_of(real), samples_of(release)
+    assert (copies.find_copies(release, real, real.features) == -1).all()
+
+
+def test_the_margins_grow_only_beyond_the_sizes_that_they_were_set_on():
+    np.testing.assert_allclose(copies._margins(2, 40), [14, 14, 21])
+    np.testing.assert_allclose(copies._margins(2, 50_000), [18.6, 18.6, 34.8], atol=0.02)

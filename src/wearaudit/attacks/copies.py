@@ -25,6 +25,10 @@ WORST_VALUE = -2.0  # the most that one value takes from the evidence
 # clear of the most that 200 releases of other people reached, simulated ones and halves of the public studies.
 FACTOR, COLUMN_MARGIN, RECORD_MARGIN = 1.5, 14.0, 21.0
 USUAL = 0.9  # the quantile of real people's evidence, which one person under two ids does not move
+# A larger release has more tries at a chance match, so the margins grow with the log of its size. That of all
+# columns together grows faster, since columns repeat each other: about 3 times, in a synthetic release of 10,000.
+MANY_RECORDS, RECORD_GROWTH = 500, 3.0
+RECORD_REACH = 5.0  # times a record's own last move; at 2, copies with noise were missed more often
 LEADS_AT_ONCE = 20_000
 
 
@@ -82,7 +86,7 @@ def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...]) 
     among_real = np.zeros((real.people, len(scales) + 1), np.float32)
     np.maximum.at(among_real, real_leads[:, 1], evidence(real, real_places, real_leads))
     usual = np.quantile(among_real, USUAL, axis=0, method="lower")
-    margins = np.append(np.full(len(scales), COLUMN_MARGIN), RECORD_MARGIN)
+    margins = _margins(len(scales), release.people)
     needed = FACTOR * np.maximum(among_real, usual) + margins
     places = _converted(release, scales, _Scale.place_of)
     strength = (evidence(release, places, leads) / needed[leads[:, 1]]).max(axis=1)
@@ -90,6 +94,12 @@ def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...]) 
     record, person, _ = leads[order[strength[order] > 1]].T
     copied[record] = person  # the last write, the strongest, stays
     return copied
+
+
+def _margins(columns: int, records: int) -> Floats:
+    """For each column and, last, for all together."""
+    tries = np.log(max(records / MANY_RECORDS, 1))
+    return np.append(np.full(columns, COLUMN_MARGIN + tries), RECORD_MARGIN + RECORD_GROWTH * tries)
 
 
 def _series(samples: Samples, scales: dict[Feature, _Scale]) -> list[Series]:
@@ -135,7 +145,7 @@ def _evidence(
         first = max(0, -shift)
         stop = min(bounds[record + 1] - bounds[record], real_bounds[person + 1] - real_bounds[person] - shift)
         running = np.zeros(columns + 1)
-        previous = np.full(columns, -9.0)
+        previous, records_previous = np.full(columns, -9.0), np.full(columns, -9.0)
         for position in range(first, stop):
             i, k = bounds[record] + position, real_bounds[person] + position + shift
             together = 0.0
@@ -145,7 +155,9 @@ def _evidence(
                     continue
                 # In a calm stretch, anyone at the same level is near.
                 usual = min(change[person, j], 2 * abs(real[k, j] - previous[j]))
-                previous[j] = real[k, j]
+                # So is a calm record, to a person who keeps leaping back to its level.
+                usual = min(usual, RECORD_REACH * abs(place[i, j] - records_previous[j]))
+                previous[j], records_previous[j] = real[k, j], place[i, j]
                 # Less 1, so that unrelated series lose evidence as they go on.
                 gain = max(np.log(usual / (apart + chance[k, j])) - 1, WORST_VALUE)
                 together += gain
