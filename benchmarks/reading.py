@@ -131,21 +131,24 @@ def read_and_load(folder: Path) -> None:
         assert recording.load(), "the signals were not loaded"
 
 
-def compare_with_decoding(name: str, megabytes: float) -> None:
-    """Signals are decoded twice: to list and check them, and again when they are loaded."""
+def cpu_seconds(work: Callable[[Path], object], paths: list[Path]) -> float:
+    start = time.process_time()
+    for path in paths:
+        work(path)
+    return time.process_time() - start
+
+
+def compare_with_decoding(name: str, megabytes: float, repeats: int) -> None:
+    """The sides take turns, and each one's quickest counts. Signals are listed and then loaded."""
     write, library, decode = large_files.FORMATS[name]
-    for size in (min(megabytes, 0.1), megabytes):  # The first round only warms both sides up.
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "S01")
-            folder.mkdir()
-            write(folder, int(size * 1e6))
-            written = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-            start = time.process_time()
-            read_and_load(folder)
-            middle = time.process_time()
-            for file in folder.iterdir():
-                decode(file)
-            ours, theirs = middle - start, time.process_time() - middle
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "S01")
+        folder.mkdir()
+        write(folder, int(megabytes * 1e6))
+        files = list(folder.iterdir())
+        written = sum(file.stat().st_size for file in files) / 1e6
+        turns = [(cpu_seconds(read_and_load, [folder]), cpu_seconds(decode, files)) for _ in range(repeats)]
+    ours, theirs = np.min(turns, axis=0)
     print(
         f"{f'{name}, {written:.0f} MB':<34} wearaudit {ours:5.2f} s   {library} {theirs:5.2f} s   "
         f"ratio {theirs / ours:.2f}",
@@ -189,7 +192,7 @@ def main() -> None:
                 f"{options.hours:,} E4 folders of an hour", Path(scratch, "e4"), options.repeats, old, readers
             )
     for name in options.formats:
-        compare_with_decoding(name, options.megabytes)
+        compare_with_decoding(name, options.megabytes, options.repeats)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from wearaudit import formats
 from wearaudit.data.errors import InputError
 from wearaudit.data.reading_options import PathLike, ReadingOptions
 from wearaudit.data.study import Note, Study
+from wearaudit.formats.descriptor import is_synthetic_release
 from wearaudit.workflows.options import listed
 
 
@@ -61,8 +62,6 @@ def _path(given: PathLike | None) -> Path | None:
 
 def noting_synthetic(study: Study, paths: list[Path]) -> Study:
     """With a warning, if the study is one of our synthetic releases."""
-    from wearaudit.formats.writing import is_synthetic_release
-
     if not any(map(is_synthetic_release, paths)):
         return study
     text = (

@@ -12,8 +12,8 @@ from wearaudit.data.errors import InputError
 from wearaudit.data.reading_options import PathLike, ReadingOptions
 from wearaudit.data.study import Study
 from wearaudit.formats import Format
+from wearaudit.formats.descriptor import origin_of
 from wearaudit.formats.writing import checksums, read_key, read_release
-from wearaudit.formats.writing.descriptor import origin_of
 from wearaudit.workflows.sources import DataFrameLike, Source, read_source, source_paths
 
 

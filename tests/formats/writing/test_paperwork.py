@@ -8,7 +8,8 @@ import wearaudit
 from wearaudit.data.protection import Fate
 from wearaudit.data.simulate_signals import simulate_signals
 from wearaudit.data.study import Study
-from wearaudit.formats.writing import About, is_synthetic_release, write_paperwork, write_release
+from wearaudit.formats.descriptor import is_synthetic_release
+from wearaudit.formats.writing import About, write_paperwork, write_release
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """A release to files in the source's layout, with its paperwork, published whole or not at all."""
 
 from wearaudit.formats.writing.about import About
-from wearaudit.formats.writing.descriptor import is_synthetic_release
 from wearaudit.formats.writing.keys import read_key, write_private
 from wearaudit.formats.writing.paperwork import write_paperwork
 from wearaudit.formats.writing.publishing import checksums, drafting, scratch
@@ -16,7 +15,6 @@ __all__ = [
     "Written",
     "checksums",
     "drafting",
-    "is_synthetic_release",
     "layout_source",
     "read_key",
     "read_release",

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from wearaudit.data.spreadsheets import safe_headers
+from wearaudit.formats.descriptor import Origin
 from wearaudit.formats.writing.about import About
-from wearaudit.formats.writing.descriptor import Origin
 from wearaudit.formats.writing.files import Field, File
 from wearaudit.formats.writing.meanings import describe
 from wearaudit.formats.writing.release import Written

@@ -1,10 +1,10 @@
 """The papers that go with every release."""
 
 from wearaudit.data.spreadsheets import safe_csv
+from wearaudit.formats.descriptor import DESCRIPTOR
 from wearaudit.formats.writing.about import About
 from wearaudit.formats.writing.codebook import codebook
 from wearaudit.formats.writing.data_package import data_package
-from wearaudit.formats.writing.descriptor import DESCRIPTOR
 from wearaudit.formats.writing.note import note, what_it_is
 from wearaudit.formats.writing.release import Written
 

@@ -15,13 +15,13 @@ from wearaudit.data.recording import Recording, Signal
 from wearaudit.data.spreadsheets import safe_headers, unescape
 from wearaudit.data.study import Study, Table
 from wearaudit.formats.codebook.cells import spell_limits
+from wearaudit.formats.descriptor import origin_of
 from wearaudit.formats.reading import read
 from wearaudit.formats.sheets import general
 from wearaudit.formats.signals import channels
 from wearaudit.formats.storage import files
 from wearaudit.formats.tables.dates import ORDERS
 from wearaudit.formats.writing import summaries
-from wearaudit.formats.writing.descriptor import origin_of
 from wearaudit.formats.writing.files import File
 
 _ROLL = "has_a_recording"
