@@ -59,4 +59,4 @@ def test_a_record_that_rests_where_a_person_keeps_returning_is_no_copy(samples_o
 
 def test_the_margins_grow_only_beyond_the_sizes_that_they_were_set_on():
     np.testing.assert_allclose(copies._margins(2, 40), [14, 14, 21])
-    np.testing.assert_allclose(copies._margins(2, 50_000), [18.6, 18.6, 34.8], atol=0.02)
+    np.testing.assert_allclose(copies._margins(2, 50_000), [27.82, 27.82, 48.63], atol=0.02)

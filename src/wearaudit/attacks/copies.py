@@ -25,9 +25,10 @@ WORST_VALUE = -2.0  # the most that one value takes from the evidence
 # clear of the most that 200 releases of other people reached, simulated ones and halves of the public studies.
 FACTOR, COLUMN_MARGIN, RECORD_MARGIN = 1.5, 14.0, 21.0
 USUAL = 0.9  # the quantile of real people's evidence, which one person under two ids does not move
-# A larger release has more tries at a chance match, so the margins grow with the log of its size. That of all
-# columns together grows faster, since columns repeat each other: about 3 times, in a synthetic release of 10,000.
-MANY_RECORDS, RECORD_GROWTH = 500, 3.0
+# A larger release has more tries at a chance match, so the margins grow with the log of its size. In a synthetic
+# release of 10,000, chance matches thinned by a factor of e for every 3 of a column's evidence, and for every 4 of
+# that of all together, which has the less regular tail.
+MANY_RECORDS, COLUMN_GROWTH, RECORD_GROWTH = 500, 3.0, 6.0
 RECORD_REACH = 5.0  # times a record's own last move; at 2, copies with noise were missed more often
 LEADS_AT_ONCE = 20_000
 
@@ -99,7 +100,8 @@ def find_copies(release: Samples, real: Samples, features: tuple[Feature, ...]) 
 def _margins(columns: int, records: int) -> Floats:
     """For each column and, last, for all together."""
     tries = np.log(max(records / MANY_RECORDS, 1))
-    return np.append(np.full(columns, COLUMN_MARGIN + tries), RECORD_MARGIN + RECORD_GROWTH * tries)
+    of_column, of_record = COLUMN_MARGIN + COLUMN_GROWTH * tries, RECORD_MARGIN + RECORD_GROWTH * tries
+    return np.append(np.full(columns, of_column), of_record)
 
 
 def _series(samples: Samples, scales: dict[Feature, _Scale]) -> list[Series]:
