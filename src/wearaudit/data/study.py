@@ -114,7 +114,8 @@ class Study:
     @cached_property
     def people(self) -> list[str]:
         """The ids of everyone with a row or a recording, sorted."""
-        tabled = {person for table in self.tables for person in table.frame["person"].rle().struct["value"]}
+        runs = (table.frame["person"].rle().struct["value"].to_list() for table in self.tables)
+        tabled = set().union(*runs)
         return sorted(tabled | {recording.person for recording in self.recordings})
 
     @property

@@ -34,6 +34,11 @@ def from_columns(source: SheetSource, header: Sequence[str], columns: Sequence[p
     return Sheet(source, tuple(name.strip() for name in header), positional(map(_plain, columns)))
 
 
+def without_nan(numbers: pl.Series) -> pl.Series:
+    """Copied only if there is a NaN to make null."""
+    return numbers.fill_nan(None) if numbers.dtype.is_float() and numbers.is_nan().any() else numbers
+
+
 def _plain(column: pl.Series) -> pl.Series:
     column, kind = column.alias(""), column.dtype
     if isinstance(kind, pl.Datetime):
@@ -45,7 +50,7 @@ def _plain(column: pl.Series) -> pl.Series:
     if kind.is_integer() or kind in (pl.String, pl.Boolean, pl.Duration):
         return column
     if kind.is_numeric():
-        return column.cast(pl.Float64).fill_nan(None)
+        return without_nan(column.cast(pl.Float64))
     if kind.is_nested() or kind in (pl.Object, pl.Binary):
         return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)

@@ -114,8 +114,10 @@ def _tally(column: pl.Series) -> _ValueCounts:
     if (counts := _count_small_numbers(values)) is not None:
         return _ValueCounts(np.flatnonzero(counts).astype(float), counts[counts > 0])
     values = np.sort(values)
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    return _ValueCounts(values[starts], np.diff(starts, append=len(values)))
+    edges = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+    bounds = np.flatnonzero(edges)
+    return _ValueCounts(values.take(bounds[:-1]), np.diff(bounds))
 
 
 def _count_small_numbers(values: Floats) -> NDArray[np.intp] | None:

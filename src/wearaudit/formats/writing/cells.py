@@ -18,10 +18,11 @@ from wearaudit.data.account import (
 from wearaudit.data.study import DAY
 from wearaudit.formats import names
 from wearaudit.formats.fates import EMPTY
+from wearaudit.formats.sheets.frames import without_nan
 from wearaudit.formats.tables import measures
 from wearaudit.formats.tables.spelling import write_times
 from wearaudit.formats.writing.files import Cells, Dialect, Field, FieldType, Role
-from wearaudit.formats.writing.plain_tables import CLOCK, DATE, time_columns, typed, without_nan
+from wearaudit.formats.writing.plain_tables import CLOCK, DATE, time_columns, typed
 
 VISIT = (
     " visit"  # the column of an undated table's visits. No measure has this name, since names are stripped.

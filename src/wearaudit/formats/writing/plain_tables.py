@@ -7,6 +7,7 @@ import polars as pl
 
 from wearaudit.data.study import DAY, HOUR, Table
 from wearaudit.formats import names
+from wearaudit.formats.sheets.frames import without_nan
 from wearaudit.formats.writing.files import Cells, Field, File, Role
 
 DATE, CLOCK = "%Y-%m-%d", "%H:%M:%S"
@@ -50,11 +51,6 @@ def time_columns(time: pl.Series, step: int, *, dated: bool) -> list[Cells]:
 
 def is_whole(numbers: pl.Series) -> bool:
     return bool(((numbers == numbers.round()) & (numbers.abs() < _LARGEST_EXACT)).all())
-
-
-def without_nan(numbers: pl.Series) -> pl.Series:
-    """Copied only if there is a NaN to make null."""
-    return numbers.fill_nan(None) if numbers.dtype.is_float() and numbers.is_nan().any() else numbers
 
 
 def typed(header: str, role: Role, values: pl.Series) -> Cells:
