@@ -106,7 +106,7 @@ def _is_identifier(key: str, value: object) -> bool:
 
 def _unread_in_values(items: list[Item]) -> Item:
     """An example of each field within a series' values that gives no measure."""
-    values = [item["value"] for item in items if isinstance(item.get("value"), dict)]
+    values = [value for item in items if isinstance(value := item.get("value"), dict)]
     examples = {key: next(value[key] for value in values if key in value) for key in set().union(*values)}
     if main := examples.keys() & _MAIN.values():
         return {key: value for key, value in examples.items() if key not in main}
@@ -206,6 +206,8 @@ def _flat(item: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
 
 
 def _addresses(text: str) -> list[str]:
+    if "@" not in text:  # far quicker to tell than with a pattern
+        return []
     near = (text[max(at.start() - 64, 0) : at.start() + 256] for at in re.finditer("@", text))
     return [found for piece in near for found in re.findall(rules.EMAIL, piece)[:1]]
 
@@ -221,7 +223,9 @@ def _times(items: list[Item], key: str, entry: FileEntry) -> tuple[Floats, bool]
     """Seconds since 1970, and whether they are in UTC: Fitbit's MM/DD/YY stamps are, and its ISO ones are not."""
     text = pl.Series([str(item.get(key)) for item in items]).str.strip_chars()
     american = "/" in text[0]
-    plain = text.str.replace("T", " ", literal=True).str.replace(r"^(\S+)$", "$1 00:00:00")
+    plain = text.str.replace("T", " ", literal=True)
+    if not plain.str.contains(" ", literal=True).all():  # a date alone
+        plain = plain.str.replace(r"^(\S+)$", "$1 00:00:00")
     form = "%m/%d/%y %H:%M:%S" if american else "%Y-%m-%d %H:%M:%S%.f"
     seconds = plain.str.strip_suffix("Z").str.to_datetime(form, strict=False, cache=False).dt.epoch("s")
     if (wrong := ~seconds.is_between(0, 2**32).fill_null(False)).any():
