@@ -113,7 +113,8 @@ def _tally(column: pl.Series) -> _ValueCounts:
     values = column.drop_nulls().to_numpy()
     if (counts := _count_small_numbers(values)) is not None:
         return _ValueCounts(np.flatnonzero(counts).astype(float), counts[counts > 0])
-    values = np.sort(values)
+    values = np.require(values, requirements="W")  # copies only a view of the column, which is read-only
+    values.sort()
     edges = np.ones(len(values) + 1, bool)
     np.not_equal(values[1:], values[:-1], out=edges[1:-1])
     bounds = np.flatnonzero(edges)
