@@ -4,7 +4,7 @@ a large file of every other format.
 python benchmarks/reading.py [--people 10000] [--days 365] [--columns 2 8] [--files 2000] [--hours 35]
     [--megabytes 52] [--formats EDF ...] [--old]
 
-Times are CPU time over all threads. Imports are not timed, nor is a first small read. Tables and E4 folders
+Times are CPU time over all threads. The quickest of several runs counts. Tables and E4 folders
 are read in a fresh process each time, so that peak memory is the reader's. `--old` times version 0.1.0 too.
 """
 
@@ -131,11 +131,11 @@ def read_and_load(folder: Path) -> None:
         assert recording.load(), "the signals were not loaded"
 
 
-def cpu_seconds(work: Callable[[Path], object], paths: list[Path]) -> float:
-    start = time.process_time()
+def cpu_and_wall(work: Callable[[Path], object], paths: list[Path]) -> tuple[float, float]:
+    cpu, wall = time.process_time(), time.perf_counter()
     for path in paths:
         work(path)
-    return time.process_time() - start
+    return time.process_time() - cpu, time.perf_counter() - wall
 
 
 def compare_with_decoding(name: str, megabytes: float, repeats: int) -> None:
@@ -147,11 +147,11 @@ def compare_with_decoding(name: str, megabytes: float, repeats: int) -> None:
         write(folder, int(megabytes * 1e6))
         files = list(folder.iterdir())
         written = sum(file.stat().st_size for file in files) / 1e6
-        turns = [(cpu_seconds(read_and_load, [folder]), cpu_seconds(decode, files)) for _ in range(repeats)]
-    ours, theirs = np.min(turns, axis=0)
+        turns = [(cpu_and_wall(read_and_load, [folder]), cpu_and_wall(decode, files)) for _ in range(repeats)]
+    (ours, our_wall), (theirs, their_wall) = np.min(turns, axis=0)
     print(
         f"{f'{name}, {written:.0f} MB':<34} wearaudit {ours:5.2f} s   {library} {theirs:5.2f} s   "
-        f"ratio {theirs / ours:.2f}",
+        f"ratio {theirs / ours:.2f}, in wall time {their_wall / our_wall:.2f}",
         flush=True,
     )
 
