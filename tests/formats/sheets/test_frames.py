@@ -68,3 +68,18 @@ def test_odd_names_and_types_are_safe():
 def test_unusable_frames(frame, message):
     with pytest.raises(InputError, match=message):
         read_frame(frame)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        pl.Series([19_000, 2**31 - 1], dtype=pl.Int32).cast(pl.Date),
+        pl.Series([19_000, 2_932_897], dtype=pl.Int32).cast(pl.Date),
+        pl.Series([0, 2**63 - 1]).cast(pl.Datetime("ms")),
+        pl.Series([0, 2**63 - 1]).cast(pl.Datetime("us", "UTC")),
+        pl.Series([0, -(2**63) + 1]).cast(pl.Datetime("us")),
+    ],
+)
+def test_a_date_beyond_the_calendar_is_refused_by_its_row(dates):
+    with pytest.raises(InputError, match="row 2: the date in column 'day' lies outside the years 1 to 9999"):
+        read_frame(pl.DataFrame({"id": "a", "day": dates, "steps": [1, 2]}))

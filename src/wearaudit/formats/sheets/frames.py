@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from wearaudit.data.errors import InputError
+from wearaudit.data.study import DAY
 from wearaudit.formats.sheets.sheet import Sheet, SheetSource, positional
 from wearaudit.formats.storage import limits
+
+_CALENDAR = (-719_162, 2_932_897)  # days from 1970 to the start of the year 1, and of the year 10000
+_TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
 
 
 def to_sheet(frame: Any) -> Sheet:
@@ -31,7 +36,24 @@ def to_sheet(frame: Any) -> Sheet:
 def from_columns(source: SheetSource, header: Sequence[str], columns: Sequence[pl.Series]) -> Sheet:
     """A sheet of typed columns, in the few types that the later steps know."""
     limits.check_shape(str(source), len(columns[0]) if columns else 0, len(columns))
+    for name, column in zip(header, columns, strict=True):
+        if column.dtype in (pl.Date, pl.Datetime) and column.count():
+            _check_calendar(source, name, column)
     return Sheet(source, tuple(name.strip() for name in header), positional(map(_plain, columns)))
+
+
+def _check_calendar(source: SheetSource, name: str, column: pl.Series) -> None:
+    """Databases export their "infinity" as the largest number that a date can hold, which nothing can show."""
+    in_a_day = DAY * _TICKS[column.dtype.time_unit] if isinstance(column.dtype, pl.Datetime) else 1
+    ticks = column.to_physical()
+    for extreme in (ticks.min(), ticks.max()):
+        assert isinstance(extreme, int)
+        if not _CALENDAR[0] <= extreme // in_a_day < _CALENDAR[1]:
+            row = (ticks == extreme).arg_true()[0] + 1
+            raise InputError(
+                f"{source}, row {row}: the date in column {name!r} lies outside the years 1 to 9999. "
+                "Correct it, or leave its cell empty."
+            )
 
 
 def without_nan(numbers: pl.Series) -> pl.Series:
@@ -44,7 +66,7 @@ def _plain(column: pl.Series) -> pl.Series:
     if isinstance(kind, pl.Datetime):
         return column.dt.replace_time_zone(None).dt.cast_time_unit("us")
     if kind == pl.Date:
-        return column.cast(pl.Datetime("us"))
+        return _midnights(column)
     if kind == pl.Time:
         return column.dt.to_string("%H:%M:%S%.f")
     if kind.is_integer() or kind in (pl.String, pl.Boolean, pl.Duration):
@@ -54,6 +76,14 @@ def _plain(column: pl.Series) -> pl.Series:
     if kind.is_nested() or kind in (pl.Object, pl.Binary):
         return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)
+
+
+def _midnights(days: pl.Series) -> pl.Series:
+    if days.has_nulls():
+        return days.cast(pl.Datetime("us"))
+    # NumPy asks the system for memory in larger pages than polars does, which fills a long column far sooner.
+    instants = np.multiply(days.to_physical().to_numpy(), DAY * _TICKS["us"], dtype=np.int64)
+    return pl.Series(instants).cast(pl.Datetime("us"))
 
 
 def _from_pandas(column: Any) -> pl.Series:
