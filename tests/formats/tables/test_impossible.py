@@ -1,9 +1,12 @@
+from unittest import mock
+
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wearaudit.data.account import Meaning
 from wearaudit.formats import read_frame
 from wearaudit.formats.tables import impossible
 
@@ -71,3 +74,17 @@ def test_values_are_tallied_as_numpy_does(cells):
     tally = impossible._tally(column)
     values, counts = np.unique(column.drop_nulls().to_numpy(), return_counts=True)
     assert (tally.values.tolist(), tally.counts.tolist()) == (values.tolist(), counts.tolist())
+
+
+@given(
+    st.sampled_from(["heart_rate", "distance", "score"]),
+    st.lists(st.sampled_from([0.001, 0.5, 3, 60, 61.5, 120, 280, 310, 998.5, 1_500]), min_size=1, max_size=4),
+    st.lists(st.sampled_from([-9, -1, 0, 77, 99, 255, 888, 900, 999, 2_000]), max_size=30),
+    st.sampled_from([1, 20, 300]),
+)
+def test_a_column_that_is_not_sorted_is_judged_as_if_it_were(name, levels, odd, repeats):
+    spread = np.repeat(levels, repeats) * np.linspace(1, 1.1, len(levels) * repeats)
+    column = pl.Series([*spread, *odd, None], dtype=pl.Float64)
+    quick = impossible.find(name, column, Meaning())
+    with mock.patch.object(impossible, "_is_plain", return_value=False):
+        assert impossible.find(name, column, Meaning()) == quick

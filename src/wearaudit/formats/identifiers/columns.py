@@ -157,7 +157,8 @@ def _by_content(
 
 def _has_at_sign(text: pl.Series) -> bool:
     """Only cells that are long enough for an address are searched, and most numbers are not."""
-    return text.filter(text.str.len_bytes() >= _SHORTEST_ADDRESS).str.contains("@", literal=True).any()
+    is_long = text.str.len_bytes() >= _SHORTEST_ADDRESS
+    return is_long.any() and text.filter(is_long).str.contains("@", literal=True).any()
 
 
 def _occasions(column: pl.Series, person: NDArray[np.uint32]) -> int:

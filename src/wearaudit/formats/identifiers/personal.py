@@ -94,6 +94,8 @@ def _pairs(frame: pl.DataFrame, name: str) -> pl.DataFrame:
 def _usual(pairs: pl.DataFrame) -> pl.DataFrame | None:
     """Each person's commonest value and how many people hold it, if people keep to a few values."""
     for some in (pairs.head(_GLANCE), pairs) if pairs.height > _GLANCE else (pairs,):
+        if _vary_widely(some):
+            return None
         counts = some.group_by("person", "value").len().sort("len", "value", descending=True)
         each = counts.with_columns(holders=pl.len().over("value")).group_by("person")
         usual = each.agg(
@@ -105,6 +107,13 @@ def _usual(pairs: pl.DataFrame) -> pl.DataFrame | None:
         if (usual["kept"] & usual["recurs"]).sum() < _SELDOM_SHARED * usual.height:
             return None
     return usual
+
+
+def _vary_widely(pairs: pl.DataFrame) -> bool:
+    """Whether too many people have too many values to keep to a few. That is quicker to see than which they are."""
+    most = _USUAL_VALUES + (1 - _NEARLY_ALL) * pl.len() + 1
+    each = pairs.group_by("person").agg(few=pl.col("value").n_unique() <= most)
+    return bool(each["few"].sum() < _SELDOM_SHARED * each.height)
 
 
 def _personal_text(pairs: pl.DataFrame) -> IdentifierKind | None:

@@ -96,8 +96,10 @@ def as_stated(column: pl.Series, stated: Meaning, log: Log) -> pl.Series:
 
 def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
     """What the values show to be codes or impossible. What a codebook states is not guessed."""
-    tally = _tally(column)
     known = LIMITS.get(name)
+    if _is_plain(column, known):
+        return MissingRule()
+    tally = _tally(column)
     codes: tuple[float, ...] = ()
     if stated.missing_codes is None:
         may_be_code = tally.among(_CODES)
@@ -107,6 +109,20 @@ def find(name: str, column: pl.Series, stated: Meaning) -> MissingRule:
     if stated.limits is not None:
         return MissingRule(codes)
     return MissingRule(codes, _limits(tally.where(~tally.among(codes)), known))
+
+
+def _is_plain(column: pl.Series, known: tuple[float, float] | None) -> bool:
+    """Whether the lowest and highest value show that nothing is amiss, which spares sorting the column.
+
+    A code that lies between ordinary values is only ever found as a heap, and heaps of small codes do not count.
+    """
+    low, high = column.min(), column.max()
+    if not (isinstance(low, float) and isinstance(high, float)) or low in _CODES or high in _CODES:
+        return False
+    floor, ceiling = known or MissingRule().limits
+    if low < max(0, floor) or high > ceiling or high >= _SMALLEST_HEAP:
+        return False
+    return bool((column > high / _WILD).sum() > column.count() / _WILD_AMONG)
 
 
 def _tally(column: pl.Series) -> _ValueCounts:

@@ -118,8 +118,14 @@ def _sort_people(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _reordered(frame: pl.DataFrame, order: Ints) -> pl.DataFrame:
     """It empties `frame` column by column, so that the table is never held twice."""
-    rows = pl.Series(order, dtype=pl.UInt32)
-    return pl.DataFrame([frame.drop_in_place(name).rechunk().gather(rows) for name in frame.columns])
+    return pl.DataFrame([_taken(frame.drop_in_place(name), order) for name in frame.columns])
+
+
+def _taken(column: pl.Series, rows: Ints) -> pl.Series:
+    """Numbers go by way of NumPy, whose memory comes in larger pages and so is filled sooner."""
+    if column.dtype == pl.String:
+        return column.rechunk().gather(rows)
+    return pl.Series(column.name, column.to_numpy().take(rows), nan_to_null=column.has_nulls())
 
 
 def _one_row_each(frame: pl.DataFrame, step: int, log: Log) -> pl.DataFrame:
