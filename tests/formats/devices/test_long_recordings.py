@@ -8,6 +8,7 @@ import edfio
 import numpy as np
 import pytest
 
+from wearaudit.data.errors import InputError
 from wearaudit.formats.devices.decoded import DIGESTED
 
 ACTILIFE = (
@@ -88,3 +89,10 @@ def test_actilife_csv_reads_the_same_however_it_was_saved(study, save, late_row)
         truth = np.delete(truth, 9_000, axis=0)  # A row with no digit stands for no time.
     found = study({"P01.csv": save(ACTILIFE + NAMES + "\n".join(rows) + "\n")})
     np.testing.assert_array_equal(found.recordings[0].load()["acc"].values, truth)
+
+
+@pytest.mark.parametrize("rows", [300, 30_000])
+def test_a_ragged_row_is_named_by_its_line_in_the_file(study, rows):
+    text = ACTILIFE + NAMES + "0.1,0.2,0.9\n" * rows + "0.1,0.2,0.9,7\n"
+    with pytest.raises(InputError, match=f"line {len(text.splitlines())} has 4 cells"):
+        study({"P01.csv": text}).recordings[0].load()

@@ -118,7 +118,7 @@ def bodies(choices):
 
 
 def slowly(body):
-    return cells._parse_loosely(Path("t.csv"), body, ",", 0, 3)
+    return cells._parse_loosely(Path("t.csv"), body, ",", 0, 3, 0)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -37,16 +37,10 @@ def small_tables(entries: Sequence[FileEntry], prefixes: str) -> dict[FileEntry,
 
 def text_table(entry: FileEntry, text: str, lines_above: int = 0, name: str | None = None) -> list[Sheet]:
     """The table in a part of a file, with its cells as text."""
-    sheets = delimited.read_text(entry.path, text, lambda name: True)
+    sheets = delimited.read_text(entry.path, text, lambda name: True, lines_above)
     if not sheets and sum(bool(line.strip(" ,;\t")) for line in text[:4_096].splitlines()) > 1:
         raise InputError(f"{entry} has no header row that names its columns. Export it again.")
-    return [
-        replace(
-            sheet, source=replace(sheet.source, first_line=sheet.source.first_line + lines_above, tab=name)
-        )
-        for sheet in sheets
-        if sheet.frame.height
-    ]
+    return [replace(sheet, source=replace(sheet.source, tab=name)) for sheet in sheets if sheet.frame.height]
 
 
 def without_prefixes(text: str, prefix: str) -> str:

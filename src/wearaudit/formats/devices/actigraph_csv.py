@@ -180,11 +180,10 @@ def _below(header: str, text: str, entry: FileEntry) -> Sheet:
         row_of_names = _names(lines[first], header, _epoch(header, entry), entry)
         body = row_of_names + "\n" + body.split("\n", first)[-1]
         skip += first - 1
-    sheets = delimited.read_text(entry.path, body, lambda name: True)
+    sheets = delimited.read_text(entry.path, body, lambda name: True, skip)
     if not sheets or sheets[0].frame.is_empty():
         raise InputError(f"{entry} has no rows below its header. Export it again.")
-    source = sheets[0].source
-    return replace(sheets[0], source=replace(source, first_line=source.first_line + skip))
+    return sheets[0]
 
 
 def _with_all_rows(beginning: Sheet, entry: FileEntry) -> Sheet | None:

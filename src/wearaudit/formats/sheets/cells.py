@@ -46,13 +46,13 @@ class _Numbers:
         return pl.Series(np.frombuffer(self.values), nan_to_null=self.has_nulls)
 
 
-def of_text(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
-    """The cells as text, from `skip` lines down."""
+def of_text(path: Path, text: str, separator: str, skip: int, width: int, lines_above: int) -> pl.DataFrame:
+    """The cells as text, from `skip` lines down. The file has `lines_above` before `text`."""
     if len(text) <= _SMALL:
         frame = _split(text, separator, skip, width)
     else:
         frame = of_stream(io.BytesIO(text.encode()), separator, skip, [pl.String] * width)
-    return _parse_loosely(path, text, separator, skip, width) if frame is None else frame
+    return _parse_loosely(path, text, separator, skip, width, lines_above) if frame is None else frame
 
 
 def of_stream(
@@ -163,25 +163,27 @@ def _to_frame(columns: Iterable[Sequence[str]]) -> pl.DataFrame:
     )
 
 
-def _parse_loosely(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
+def _parse_loosely(
+    path: Path, text: str, separator: str, skip: int, width: int, lines_above: int
+) -> pl.DataFrame:
     """Copes with ragged rows and loose quotes, and can say on which line a file is damaged."""
     if '" ' in text:
         text = re.sub(f'" +(?=[{separator}\n])', '"', text)
     lines = islice(io.StringIO(text), skip, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows = []
-    done = 0
+    first = line = lines_above + skip + 1
     try:
         for row in reader:
             if len(row) > width and "".join(row[width:]).strip():
                 raise InputError(
-                    f"{path}, line {skip + done + 1} has {len(row)} cells, but the header names {width}. "
+                    f"{path}, line {line} has {len(row)} cells, but the header names {width}. "
                     f"Put quotes around values that hold {separator!r}, or name every column."
                 )
             rows.append(row)
-            done = reader.line_num
+            line = first + reader.line_num
     except csv.Error as error:
-        raise InputError(f"{path}, line {skip + done + 1} is damaged ({error}). Check its quotes.") from error
+        raise InputError(f"{path}, line {line} is damaged ({error}). Check its quotes.") from error
     # A first row of the full width gives every column, however short the others are.
     columns = islice(zip_longest([""] * width, *rows, fillvalue=""), width)
     return _to_frame(column[1:] for column in columns)

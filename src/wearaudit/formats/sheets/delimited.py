@@ -56,8 +56,8 @@ class _TextTable:
     def width(self) -> int:
         return len(self.header.cells)
 
-    def sheet(self, path: Path, frame: pl.DataFrame) -> Sheet:
-        source = SheetSource(path, first_line=self.skip + 1, line_word="line")
+    def sheet(self, path: Path, frame: pl.DataFrame, lines_above: int = 0) -> Sheet:
+        source = SheetSource(path, first_line=lines_above + self.skip + 1, line_word="line")
         return Sheet(source, self.header.cells, frame, self.separator, titles=self.header.titles(self.grid))
 
 
@@ -68,8 +68,8 @@ def read(entry: FileEntry, is_label: Callable[[str], bool]) -> list[Sheet]:
     return read_text(entry.path, text_of(entry), is_label)
 
 
-def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sheet]:
-    """Read a table that `path` only names."""
+def read_text(path: Path, text: str, is_label: Callable[[str], bool], lines_above: int = 0) -> list[Sheet]:
+    """Read a table that `path` only names, and whose text begins below some of that file's lines."""
     if "\0" in text:
         # Fixed-width exports pad their cells with NULs. Anything else that holds one is no text.
         if "\ufffd" in text or not text.strip("\0"):
@@ -79,7 +79,8 @@ def read_text(path: Path, text: str, is_label: Callable[[str], bool]) -> list[Sh
     if layout is None:
         return []
     table = _table(path, text, layout, is_label)
-    return [table.sheet(path, cells.of_text(path, text, table.separator, table.skip, table.width))]
+    frame = cells.of_text(path, text, table.separator, table.skip, table.width, lines_above)
+    return [table.sheet(path, frame, lines_above)]
 
 
 def read_small(
