@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -26,18 +27,23 @@ from wearaudit.scenarios.evaluator import evaluate
 from wearaudit.workflows.options import check_options
 from wearaudit.workflows.original import take_original
 
-# Run by version 0.1.0: its recipe applied to a folder, without the audit that its `protect` would add.
+# What the search of version 0.1.0 mostly chooses for lifesnaps.
+OLD_RECIPE = 'step = [{ use = "generalise", k = 5, together = false }, { use = "redraw", k = 48 }]'
+# Run by version 0.1.0: its recipe applied to a folder, without the audit that its `protect` would add. The draws are
+# seeded, so that every version of `membership` is measured on the same releases.
 OLD_RELEASE = """
-import sys, wearaudit
+import sys, numpy, wearaudit
 from pathlib import Path
 from wearaudit.protections.recipe import RecipeFile
 from wearaudit.samples.attributes import separate
 from wearaudit.samples.days import table_tracks
 from wearaudit.samples.panels import daily_panel, panel_frames
-from wearaudit.workflows.protect.table_risk import protected
+from wearaudit.workflows.protect import table_risk
 from wearaudit.workflows.settings import read_toml
 study = separate(wearaudit.read(sys.argv[1]))
-panel = protected(daily_panel(study, table_tracks(study)[0][0]), read_toml(Path(sys.argv[2]), RecipeFile, "").step)
+table_risk.system_random = lambda: numpy.random.default_rng([int(sys.argv[4]), *"".join(study.people).encode()])
+steps = read_toml(Path(sys.argv[2]), RecipeFile, "").step
+panel = table_risk.protected(daily_panel(study, table_tracks(study)[0][0]), steps)
 for name, frame in panel_frames(panel, [f"R{n:04}" for n in range(panel.records)]).items():
     frame.write_csv(Path(sys.argv[3], name + ".csv"))
 """
@@ -59,23 +65,22 @@ def old(draws=3):
                 [sys.executable, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL
             )
 
-        run("-m", "wearaudit", "protect", public_data() / "lifesnaps", "--out", home / "default")
+        (home / "recipe.toml").write_text(OLD_RECIPE)
 
-        def remake(part, *, written=False):
+        def remake(seed, part, *, written=False):
             source, release = (Path(tempfile.mkdtemp(dir=home)) for _ in range(2))
             some = panel_study(study_panel(study, part), part.ids)
             some.tables[0].frame.write_csv(source / "daily.csv")
             some.attributes.write_csv(source / "people.csv")
-            run("-c", OLD_RELEASE, source, home / "default/private/recipe.toml", release)
+            run("-c", OLD_RELEASE, source, home / "recipe.toml", release, str(seed))
             return Release(separate(wearaudit.read(release)), None, "synthetic")
 
         found = []
         for seed in range(draws):
             options = replace(check_options(seed=seed, jobs=1), scenarios=("membership",), quick=True)
             original = take_original(study, options, None).sampled
-            found.append(
-                evaluate(Case(original, options, remake(original.tracks[0]), remake)).scenarios["membership"]
-            )
+            case = Case(original, options, remake(seed, original.tracks[0]), partial(remake, seed))
+            found.append(evaluate(case).scenarios["membership"])
     rates = ", ".join(f"{scenario.rate:.2f} by {scenario.attack}" for scenario in found)
     print(
         f"Version 0.1.0's release of lifesnaps: {np.mean([scenario.rate for scenario in found]):.2f} ({rates})"
