@@ -58,6 +58,21 @@ def long_table(folder, size):
     days(size // 120).unpivot(index=["person", "date"]).write_csv(folder / "long.csv")
 
 
+def gappy_long_table(folder, size):
+    """A tenth of the rows are missing, and a day's measures lie together."""
+    long = days(size // 108).unpivot(index=["person", "date"]).sort("person", "date", maintain_order=True)
+    long.filter(rng.random(long.height) > 0.1).write_csv(folder / "long.csv")
+
+
+def small_signal_tables(folder, size):
+    """2,000 files in 52 MB, each of 14 seconds."""
+    rows = 720
+    for number in range(size // 26_000):
+        frame = pl.DataFrame(acceleration(rows).round(4), ["acc_x", "acc_y", "acc_z"])
+        stamps = START + 3_600 * number + np.arange(rows) / 50
+        frame.with_columns(timestamp=stamps).write_csv(folder / f"p{number // 20}_{number % 20}.csv")
+
+
 def signal_table(folder, size):
     rows = size // 36
     frame = pl.DataFrame(acceleration(rows).round(4), ["acc_x", "acc_y", "acc_z"])
@@ -233,13 +248,23 @@ def geneactiv(folder, size):
     (folder / "p01.bin").write_bytes(text.replace("\n", "\r\n").encode())
 
 
-def edf(folder, size):
+def edf(folder, size, annotations=None):
     axes = acceleration(size // 600 * 100).T
     signals = [
         edfio.EdfSignal(axis, 100, label=f"Accel {name}", physical_dimension="g")
         for name, axis in zip("XYZ", axes, strict=True)
     ]
-    edfio.Edf(signals, starttime=time(10)).write(folder / "p01.edf")
+    edfio.Edf(signals, starttime=time(10), annotations=annotations).write(folder / "p01.edf")
+
+
+def edf_plus(folder, size):
+    """Each second's record then begins with its time, as text."""
+    edf(folder, size, [edfio.EdfAnnotation(second, None, "button") for second in range(0, size // 600, 600)])
+
+
+def read_edf(path):
+    file = edfio.read_edf(path)
+    return [signal.data for signal in file.signals], file.annotations
 
 
 def wfdb_record(folder, size):
@@ -296,7 +321,9 @@ FORMATS = {
     "Excel": (excel, "fastexcel", pl.read_excel),
     "SPSS": (spss, "pyreadstat", lambda path: pyreadstat.read_sav(os.fspath(path))),
     "Long table": (long_table, "pandas", pd.read_csv),
+    "Long table with gaps": (gappy_long_table, "pandas", pd.read_csv),
     "Signals as CSV": (signal_table, "pandas", pd.read_csv),
+    "Signals, small files": (small_signal_tables, "pandas", pd.read_csv),
     "Fitabase": (fitabase, "pandas", pd.read_csv),
     "Fitbit JSON": (fitbit_json, "json", lambda path: json.loads(path.read_bytes())),
     "Fitbit CSV": (fitbit_csv, "pandas", pd.read_csv),
@@ -309,7 +336,8 @@ FORMATS = {
     "ActiGraph AGD": (agd, "sqlite3", read_agd),
     "Axivity": (cwa, "actfast", actfast.read),
     "GENEActiv": (geneactiv, "actfast", actfast.read),
-    "EDF": (edf, "edfio", lambda path: [signal.data for signal in edfio.read_edf(path).signals]),
+    "EDF": (edf, "edfio", read_edf),
+    "EDF+": (edf_plus, "edfio", read_edf),
     "WFDB": (wfdb_record, "wfdb", read_wfdb),
     "Minute table": (minute_table, "pandas", pd.read_csv),
     "Wide table": (wide_csv, "pandas", pd.read_csv),

@@ -52,10 +52,12 @@ def test_the_axes_of_a_sensor_are_one_channel(study):
 
 
 @pytest.mark.parametrize("share", [1, 0.6])
-def test_variables_in_any_order_and_with_gaps_give_the_wide_table(study, share):
+@pytest.mark.parametrize("variables", [3, 12])
+def test_variables_in_any_order_and_with_gaps_give_the_wide_table(study, share, variables):
     rng = np.random.default_rng(0)
     days = {"id": np.repeat(["p10", "p2", "p1"], 9), "date": [f"2024-01-{10 + i}" for i in range(9)] * 3}
-    wide = pl.DataFrame(days | {name: rng.integers(100, 200, 27) for name in ("steps", "hrv", "load")})
-    long = wide.unpivot(index=["id", "date"]).filter(rng.random(81) < share).sort("id", "date")
+    measures = ["steps", "hrv", *(f"load_{number}" for number in range(variables - 2))]
+    wide = pl.DataFrame(days | {name: rng.integers(100, 200, 27) for name in measures})
+    long = wide.unpivot(index=["id", "date"]).filter(rng.random(27 * variables) < share).sort("id", "date")
     expected = study(long.pivot("variable", index=["id", "date"]).write_csv()).tables[0].frame
     assert study(long.write_csv()).tables[0].frame.equals(expected)

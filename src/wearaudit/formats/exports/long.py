@@ -28,6 +28,9 @@ _VARIABLES = (
 # These may as well say how a file's one measure was taken.
 _LOOSE = ("datatype", "type", "key", "item", "tag")
 _VALUES = ("value", "values", "val", "result", "reading")
+_FEW_VARIABLES = (
+    8  # A pass over all rows for each is then quicker than copying the table to pick rows from it.
+)
 
 _Labels = tuple[pl.Series, NDArray[np.uint32]]  # the distinct ones, with "" for none, and each row's place
 
@@ -63,11 +66,17 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
         text = "{n} value(s) with no variable in a long table."
         log.lose(text, n=int(nameless.sum()), where=[str(sheet.source)])
     shared = [i for i in range(len(sheet.header)) if i not in (variable, value, unit)]
-    cells = positional(sheet.frame.to_series(i) for i in (*shared, value)).rechunk()
+    cells = positional(sheet.frame.to_series(i) for i in (*shared, value))
+    if len(rows) > _FEW_VARIABLES:
+        cells = cells.rechunk()
     sheets = []
     for label, index in rows.items():
-        is_one_run = index[-1] - index[0] + 1 == len(index)
-        frame = cells.slice(index[0], len(index)) if is_one_run else cells[index]
+        if index[-1] - index[0] + 1 == len(index):
+            frame = cells.slice(index[0], len(index))
+        elif len(rows) > _FEW_VARIABLES:
+            frame = cells[index]
+        else:
+            frame = cells.filter(codes == codes[index[0]])
         header = (*(sheet.header[i] for i in shared), names.safe(label))
         one = replace(sheet, header=header, frame=frame, rows=index)
         if unit is not None:

@@ -202,9 +202,9 @@ def _encode_times(name: str, column: pl.Series, time: Ints | None) -> bool:
     words = set(names.words(name))
     if time is None or names.is_time(name) or words & {"time", "timestamp", "date", "start", "end", "unix"}:
         return False
-    rows = np.arange(0, len(column), len(column) // _GLANCE + 1)
-    cells = column.gather(rows)
-    if cells.dtype.is_numeric() and not (cells >= 1e7).any():
+    rows = slice(None, None, len(column) // _GLANCE + 1)
+    cells = column.gather_every(rows.step)
+    if cells.dtype.is_numeric() and not np.any(cells.to_numpy() >= 1e7):
         return False
     text = cells.cast(pl.String)
     if not text.str.contains(r"\d{8}|[eE]\+").any():

@@ -4,7 +4,7 @@ import re
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from wearaudit.formats.signals.track import Loader, SignalTrack
 from wearaudit.formats.tables import dates
 from wearaudit.formats.tables.rows import NO_PERSON, dated_rows
 from wearaudit.formats.tables.times import NO_TIME
+from wearaudit.formats.tables.values import plain_numbers
 
 RowNumbers = NDArray[np.intp]
 _Stretches = dict[tuple[str, str], list[tuple[RowNumbers, Floats]]]
@@ -78,6 +79,7 @@ def find(
         return None
     if seconds is None:
         return None
+    stack = _with_numbers(stack, [i for channel in found if channel.name in UNITS for i in channel.places])
     known = [
         i
         for channel in found
@@ -113,6 +115,15 @@ def find(
     signal_fates.declare(stack, seconds.used, keys, readable, pending)
     log.extend(pending)
     return tracks
+
+
+def _with_numbers(stack: Stack, places: list[int]) -> Stack:
+    """These columns as numbers if they hold nothing else, as a large file's already are. It spares every later step."""
+    cells = list(stack.columns)
+    for place in places:
+        if cells[place].dtype == pl.String and (numbers := plain_numbers(cells[place])) is not None:
+            cells[place] = numbers
+    return replace(stack, columns=tuple(cells))
 
 
 def _has_fractions(column: pl.Series) -> bool:

@@ -113,6 +113,8 @@ def _as_labels(cells: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def plain_numbers(column: pl.Series) -> pl.Series | None:
     """The numbers, if the column holds nothing else and they can be read in only one way."""
+    if column.dtype == pl.Float64:
+        return column
     if column.dtype == pl.Duration:
         return column.dt.total_microseconds() / (MINUTE * dates.SECOND)
     if column.dtype == pl.Datetime:
@@ -120,7 +122,8 @@ def plain_numbers(column: pl.Series) -> pl.Series | None:
     if column.dtype != pl.String:
         return column.cast(pl.Float64, strict=False)
     # Whole numbers are quicker to parse, and have no point that could part thousands.
-    if not any("." in cell for cell in column.head(_GLANCE).to_list() if cell):
+    pointed = [cell for cell in column.head(_GLANCE).to_list() if cell and "." in cell]
+    if not pointed:
         whole = column.cast(pl.Int64, strict=False)
         if _lose_nothing(column, whole):
             return whole.cast(pl.Float64)
@@ -128,11 +131,10 @@ def plain_numbers(column: pl.Series) -> pl.Series | None:
     if not _lose_nothing(column, numbers):
         return None
     # The first rows mostly show that a point is a decimal mark.
-    for cells in (column.head(_GLANCE), column):
-        pointed = cells.filter(cells.str.contains(".", literal=True))
-        if not pointed.str.contains(_THOUSANDS).all():
-            return numbers
-    return None if len(pointed) else numbers
+    if any(not re.match(_THOUSANDS, cell) for cell in pointed):
+        return numbers
+    all_pointed = column.filter(column.str.contains(".", literal=True))
+    return None if len(all_pointed) and all_pointed.str.contains(_THOUSANDS).all() else numbers
 
 
 def _lose_nothing(cells: pl.Series, numbers: pl.Series) -> bool:
