@@ -162,9 +162,16 @@ def _search(
                     a = max(boxes[child, 0, j] - x, x - boxes[child, 1, j], zero)
                     b = max(boxes[child + 1, 0, j] - x, x - boxes[child + 1, 1, j], zero)
                     first, second = first + a * a, second + b * b
-                waiting[depth], gaps[depth] = child + (first < second), max(first, second)
-                waiting[depth + 1], gaps[depth + 1] = child + (first >= second), min(first, second)
-                depth += 2
+                # The nearer child comes next, and the other waits if it may yet hold a point as near.
+                if first < second:
+                    waiting[depth], gaps[depth] = child + 1, second
+                    depth += second <= limit
+                    waiting[depth], gaps[depth] = child, first
+                else:
+                    waiting[depth], gaps[depth] = child, first
+                    depth += first <= limit
+                    waiting[depth], gaps[depth] = child + 1, second
+                depth += 1
                 continue
             for start in range(nodes[node, 0], nodes[node, 1], LEAF):
                 if gaps[depth] > limit:  # a leaf is longer than `LEAF` only if its points are all the same
@@ -177,6 +184,16 @@ def _search(
                     column, x = columns[j, start : start + count], query[j]
                     for i in range(count):
                         squares[i] += (column[i] - x) * (column[i] - x)
+                # These two loops have no branch, and spare the one below most of its work.
+                within = 0
+                for i in range(count):
+                    within += squares[i] <= limit
+                if not within:
+                    continue
+                if beyond < 0 and not len(shunned):
+                    for i in range(count):
+                        least = min(least, squares[i])
+                    limit = (np.sqrt(least) * (1 + rounding) + slack) ** 2
                 for i in range(count):
                     if squares[i] > limit or squares[i] <= beyond:
                         continue
