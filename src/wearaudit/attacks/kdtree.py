@@ -165,11 +165,11 @@ def _search(
                 # The nearer child comes next, and the other waits if it may yet hold a point as near.
                 if first < second:
                     waiting[depth], gaps[depth] = child + 1, second
-                    depth += second <= limit
+                    depth += 1 if second <= limit else 0
                     waiting[depth], gaps[depth] = child, first
                 else:
                     waiting[depth], gaps[depth] = child, first
-                    depth += first <= limit
+                    depth += 1 if first <= limit else 0
                     waiting[depth], gaps[depth] = child + 1, second
                 depth += 1
                 continue

@@ -1,9 +1,10 @@
 """Closes a study's account: checks the readers' declarations against the study, and notes what is unseen."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from wearaudit.data.account import Account, PartFate, Shape, SourceColumn, SourceFile, SourceTable
@@ -15,6 +16,7 @@ from wearaudit.formats.patterns import pattern_of, relative
 from wearaudit.formats.sheets.sheet import SheetSource
 from wearaudit.formats.study_columns import all_names
 
+_Columns = tuple[SourceColumn, ...]
 _EPOCH = datetime(1970, 1, 1)
 _UNACCOUNTED = "Columns that were neither audited nor shown to be harmless"
 
@@ -25,6 +27,23 @@ class _StudyNames:
 
     names: Mapping[str, str]
     identifiers: Collection[str]
+
+
+class _ColumnRecords:
+    """Thousands of files may have the same columns, and then share what the account says of them."""
+
+    def __init__(self, in_study: _StudyNames, log: Log) -> None:
+        self._in_study, self._log = in_study, log
+        self.checked, self.shown, self.masked = cache(self._checked), cache(self._shown), cache(self._masked)
+
+    def _checked(self, columns: _Columns) -> _Columns:
+        return tuple(_checked(_settled(column, self._log), self._in_study) for column in columns)
+
+    def _shown(self, columns: _Columns, header: tuple[str, ...]) -> _Columns:
+        return tuple(_masked(column, name, self._log) for column, name in zip(columns, header, strict=True))
+
+    def _masked(self, header: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(self._log.finds.mask_name, header))
 
 
 def close(
@@ -39,9 +58,9 @@ def close(
         current | {names.fold(old): new for old, new in renamed.items()},
         {names.fold(field) for field in log.finds.fields()},
     )
-    lost = _lost_files(log)
+    lost, records = _lost_files(log), _ColumnRecords(in_study, log)
     tables = [
-        table for stack in log.fates.stacks.values() for table in _tables(stack, in_study, lost, root, log)
+        table for stack in log.fates.stacks.values() for table in _tables(stack, records, lost, root, log)
     ]
     listed = tuple(_file(path, lost, root, log) for path in sorted(log.fates.files))
     return Account(
@@ -82,11 +101,9 @@ def _file(path: Path, lost: Mapping[Path, str], root: Path, log: Log) -> SourceF
 
 
 def _tables(
-    stack: StackFates, in_study: _StudyNames, lost: Mapping[Path, str], root: Path, log: Log
+    stack: StackFates, records: _ColumnRecords, lost: Mapping[Path, str], root: Path, log: Log
 ) -> Iterator[SourceTable]:
-    checked = [_checked(_settled(column, log), in_study) for column in stack.columns]
-    shown: dict[tuple[str, ...], tuple[SourceColumn, ...]] = {}
-    masked: dict[tuple[str, ...], tuple[str, ...]] = {}
+    checked = records.checked(tuple(stack.columns))
     for number, source in enumerate(stack.sources):
         rows = _rows(stack, number)
         # A table that was lost as a whole has its note already.
@@ -98,13 +115,6 @@ def _tables(
         original = log.fates.originals.get((source.path, source.tab))
         header = original.header if original else stack.like.header
         shape = _shape(stack, source, original)
-        # Thousands of files may share a header, and then share these records too.
-        if header not in shown:
-            masked[header] = tuple(map(log.finds.mask_name, header))
-            spelled = header if shape == "plain" else stack.like.header
-            shown[header] = tuple(
-                _masked(column, name, log) for column, name in zip(checked, spelled, strict=True)
-            )
         span = stack.spans.get(number, Span(None, ()))
         path = relative(source.path, root) if source.path else ""
         owner = span.people[0] if len(span.people) == 1 else None
@@ -116,9 +126,9 @@ def _tables(
             shape=shape,
             timing=stack.timing,
             step=span.step,
-            columns=shown[header],
+            columns=records.shown(checked, header if shape == "plain" else stack.like.header),
             rows=rows,
-            source_header=masked[header],
+            source_header=records.masked(header),
             separator=stack.like.separator,
             visits=stack.visits,
             person=None if has_column else owner,
@@ -179,7 +189,9 @@ def _rows(stack: StackFates, source: int) -> dict[PartFate, int]:
     return {fate: count for fate, count in rows.items() if count}
 
 
-def _note_unseen(columns: list[SourceColumn], undeclared_rows: int, source: SheetSource, log: Log) -> None:
+def _note_unseen(
+    columns: Sequence[SourceColumn], undeclared_rows: int, source: SheetSource, log: Log
+) -> None:
     for column in columns:
         if column.fate == "unseen":
             log.lose(
@@ -189,7 +201,7 @@ def _note_unseen(columns: list[SourceColumn], undeclared_rows: int, source: Shee
     log.lose(text, n=undeclared_rows, where=[str(source)])
 
 
-def _settle_file(path: Path, columns: list[SourceColumn], rows: dict[PartFate, int], log: Log) -> None:
+def _settle_file(path: Path, columns: Sequence[SourceColumn], rows: dict[PartFate, int], log: Log) -> None:
     """A file takes its fate from its tables, unless one of them has made it audited."""
     fates = {column.fate for column in columns}
     if "audited" in rows:

@@ -18,6 +18,7 @@ from wearaudit.formats.tables.values import MISSING
 DROPPED = "Columns that the codebook drops, and which must not be shared: {columns}."
 QUANTITIES = ("measure", "attribute", "sensitive")  # the roles that say that a column is no identifier
 _GLANCE = 200  # cells that show what a column holds
+_EIGHT_DIGITS = 10**7  # as a date has, and a Unix time has more
 _SHORTEST_ADDRESS = len("a@b.cd")
 _MOST = 0.8  # of a column's cells, which leaves room for blanks, slips and exceptions
 _SECOND_VALUES = 1.1  # values for each person, if one in ten has a misspelt second
@@ -202,10 +203,11 @@ def _encode_times(name: str, column: pl.Series, time: Ints | None) -> bool:
     words = set(names.words(name))
     if time is None or names.is_time(name) or words & {"time", "timestamp", "date", "start", "end", "unix"}:
         return False
-    rows = slice(None, None, len(column) // _GLANCE + 1)
-    cells = column.gather_every(rows.step)
-    if cells.dtype.is_numeric() and not np.any(cells.to_numpy() >= 1e7):
+    largest = column.max() if column.dtype.is_numeric() else None
+    if isinstance(largest, int | float) and largest < _EIGHT_DIGITS:
         return False
+    rows = np.arange(0, len(column), len(column) // _GLANCE + 1)
+    cells = column.gather(rows)
     text = cells.cast(pl.String)
     if not text.str.contains(r"\d{8}|[eE]\+").any():
         return False

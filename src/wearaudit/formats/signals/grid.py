@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wearaudit.data.arrays import Bools, Floats
+from wearaudit.data.arrays import Bools, Floats, median
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.data.study import DAY, MINUTE
 
@@ -60,7 +60,7 @@ def _shared_out(time: Floats, first: NDArray[np.intp], tick: float) -> Floats:
 def measure_rate(time: Floats) -> float:
     """Samples a second, from increasing times. Gaps play no part, and jitter averages out."""
     steps = np.diff(time)
-    usual = np.median(steps)
+    usual = median(steps)
     # Packets of samples arrive in bursts, where the usual step says nothing of the rate.
     waits = steps > _LONG_STEP * usual
     if waits.mean() > _IN_PACKETS and steps[waits].sum() > steps[~waits].sum():

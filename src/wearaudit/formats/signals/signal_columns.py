@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Floats, median
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS
 from wearaudit.formats import names
@@ -116,7 +116,7 @@ def with_unit(channel: Channel, found: Floats, source: str, log: Log) -> Channel
     some = found[:: len(found) // 10_000 + 1]
     sizes = np.linalg.norm(np.clip(some, -_HUGE, _HUGE), axis=1)
     sizes = sizes[sizes > 0]
-    size = float(np.median(sizes)) if len(sizes) else 0.0
+    size = median(sizes, otherwise=0.0)
     if name == "acc":
         # Gravity is always there, so the usual magnitude is 1 g. Below that it has been taken out.
         fits = [

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Floats, median
 from wearaudit.data.errors import InputError
 from wearaudit.data.recording import UNITS, Signal
 from wearaudit.formats import names
@@ -86,17 +86,18 @@ def find(
         for i in channel.places
         if channel.name in UNITS or _has_fractions(stack.columns[i])
     ]
-    keys = _keys(stack, seconds, known, person)
+    instants = _instants(seconds)
+    keys = _keys(stack, instants, [*seconds.used, *known], person)
     groups = list(_groups(stack, seconds.values, keys))
     steps = np.concatenate([[], *(signal_times.distinct_steps(seconds.values[rows]) for _, rows in groups)])
-    if not len(steps) or np.median(steps) > signal_times.SLOWEST_STEP:
+    if median(steps, otherwise=np.inf) > signal_times.SLOWEST_STEP:
         return None
     pending.fates.open(stack, signals=True)
     dated_rows(stack, np.where(np.isnan(seconds.values), NO_TIME, 0), pending)
     taken = {*keys, *seconds.used}
     others = [i for i in range(len(stack.header)) if i not in taken]
     owner = stack.origin.view(np.uint32) if keys[0] is None else factorize(stack.columns[keys[0]])[1]
-    taken |= columns.take(stack, others, pending, owner, _instants(seconds) if seconds.dated else None)
+    taken |= columns.take(stack, others, pending, owner, instants if seconds.dated else None)
     found = [channel for channel in found if not taken & set(channel.places)]
     readable = _readable(stack, found, pending)
     if not readable:
@@ -135,15 +136,15 @@ def _has_dates(stack: Stack, place: int) -> bool:
 
 
 def _instants(seconds: signal_times.Seconds) -> NDArray[np.int64]:
-    return (np.clip(np.nan_to_num(seconds.values), -1e12, 1e12) * dates.SECOND).astype(np.int64)
+    known = np.where(np.isnan(seconds.values), 0, seconds.values)
+    return (known.clip(-1e12, 1e12) * dates.SECOND).astype(np.int64)
 
 
 def _keys(
-    stack: Stack, seconds: signal_times.Seconds, known: list[int], wanted: str | None
+    stack: Stack, instants: NDArray[np.int64], known: list[int], wanted: str | None
 ) -> tuple[int | None, int | None]:
     session = next((i for i, name in enumerate(stack.header) if _SESSION.fullmatch(names.key(name))), None)
-    skip = (*seconds.used, *known, *([] if session is None else [session]))
-    instants = _instants(seconds)
+    skip = (*known, *([] if session is None else [session]))
     person = find_person(stack, instants, skip, wanted, alone=True)
     numbers_rows = person is not None and stack.columns[person].n_unique() == len(instants)
     return None if numbers_rows else person, session
@@ -247,7 +248,7 @@ def _tracks(
             log.add("left out", "{n} lone row(s) of signals.", n=len(some), where=stack.where)
             continue
         steps = np.diff(time)
-        if np.ptp(steps) > 0.5 * np.median(steps):
+        if np.ptp(steps) > 0.5 * median(steps):
             text = "Uneven times are put on an even grid, with gaps as missing, in {n} recording(s)."
             log.add("repaired", text, where=stack.where)
         digest = sum(zlib.crc32(values.data) for values in held.values())

@@ -3,13 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
-from statistics import median
 
 import numpy as np
 import polars as pl
 
-from wearaudit.data.arrays import Floats
+from wearaudit.data.arrays import Floats, median
 from wearaudit.data.errors import InputError
 from wearaudit.data.study import DAY
 from wearaudit.formats import names
@@ -83,8 +81,7 @@ def looks_fast(sheet: Sheet, place: int) -> bool:
         elif re.fullmatch(r"\s*\d+([.,]\d+)?([eE][-+]?\d+)?\s*", cell):
             number = float(cell.replace(",", "."))
             moments.add(number / (_stated_scale(sheet.header[place]) or _unix_scale(number) or 1))
-    steps = [b - a for a, b in pairwise(sorted(moments))]
-    return bool(steps) and median(steps) <= SLOWEST_STEP
+    return median(np.diff(sorted(moments)), otherwise=np.inf) <= SLOWEST_STEP
 
 
 def distinct_steps(time: Floats) -> Floats:
@@ -105,8 +102,9 @@ def read_seconds(stack: Stack, place: int, order: str | None, *, raw: bool, log:
     numbers = column.cast(pl.Float64, strict=False)
     if numbers.null_count() > column.null_count() and dates.as_numbers(column.head(_GLANCE)).count():
         numbers = dates.as_numbers(column)
-    if 2 * numbers.is_finite().sum() > column.count():
-        return _from_numbers(stack, place, numbers.to_numpy(), raw, log)
+    as_array = numbers.to_numpy()
+    if 2 * np.count_nonzero(np.isfinite(as_array)) > column.count():
+        return _from_numbers(stack, place, as_array, raw, log)
     found = _from_text(stack, place, order, log)
     return None if found is None else _in_seconds(found)
 
@@ -162,8 +160,9 @@ def _unix_scale(size: float) -> float | None:
 
 def _from_numbers(stack: Stack, place: int, numbers: Floats, raw: bool, log: Log) -> Seconds | None:
     name = stack.header[place]
-    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
-    size = float(np.nanmedian(numbers))
+    finite = np.isfinite(numbers)
+    size = median(numbers[finite])
+    numbers = np.where(finite, numbers, np.nan)
     stated, unix = _stated_scale(name), _unix_scale(size)
     if unix and stated in (None, unix):
         text = "The values of {columns} are read as Unix times, which are in UTC and may not be the wearer's clock."
@@ -171,7 +170,7 @@ def _from_numbers(stack: Stack, place: int, numbers: Floats, raw: bool, log: Log
         return Seconds(numbers / unix, (place,), dated=True, utc=True)
     if stated is None:
         steps = distinct_steps(numbers[~np.isnan(numbers)])
-        step = np.median(steps) if len(steps) else np.inf
+        step = median(steps, otherwise=np.inf)
         # Without a unit, 1, 2, 3 are day numbers and 45322.5 is a spreadsheet's date.
         if dates.SERIAL_DAYS[0] <= np.nanmin(numbers) <= np.nanmax(numbers) <= dates.SERIAL_DAYS[1] and (
             step < 1e-3 or not raw

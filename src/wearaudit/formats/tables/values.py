@@ -22,7 +22,7 @@ _SHEET_ERROR = r"^#[a-z/0]+[!?]$"
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _BOUND = r"^(?:[<>]=?|[≤≥])\s*|\+$"
 _FEW_LEVELS = 32  # more than any rating scale or set of bands has
-_GLANCE = 200  # rows
+_FIRST_ROWS, _GLANCE = 10, 200  # rows
 _COMMON_UNIT = re.compile(
     r"%|°.*|.+/.+|[kcm]?m|mi|ft|in|[km]?g|lbs?|st|oz|m?l|k?cal|kj|w|m?s|secs?|seconds|mins?|minutes|h|hrs?|hours"
     r"|d|days|y|yrs?|years|bpm|hz|mmhg|lux|db|steps"
@@ -122,7 +122,7 @@ def plain_numbers(column: pl.Series) -> pl.Series | None:
     if column.dtype != pl.String:
         return column.cast(pl.Float64, strict=False)
     # Whole numbers are quicker to parse, and have no point that could part thousands.
-    pointed = [cell for cell in column.head(_GLANCE).to_list() if cell and "." in cell]
+    pointed = _with_points(column, _FIRST_ROWS) or _with_points(column, _GLANCE)
     if not pointed:
         whole = column.cast(pl.Int64, strict=False)
         if _lose_nothing(column, whole):
@@ -135,6 +135,10 @@ def plain_numbers(column: pl.Series) -> pl.Series | None:
         return numbers
     all_pointed = column.filter(column.str.contains(".", literal=True))
     return None if len(all_pointed) and all_pointed.str.contains(_THOUSANDS).all() else numbers
+
+
+def _with_points(text: pl.Series, rows: int) -> list[str]:
+    return [cell for cell in text.head(rows).to_list() if cell and "." in cell]
 
 
 def _lose_nothing(cells: pl.Series, numbers: pl.Series) -> bool:

@@ -114,9 +114,10 @@ def _is_data(entry: FileEntry) -> bool:
         return True
     if any(folder.name.lower().endswith("_googledata") for folder in path.parents[:2]):
         return not names.key(path.name).startswith("user")
+    if not general.mentions(entry, "datasource") or _known(path) is None:
+        return False
     # Elsewhere, a table with such columns may be many people's.
-    personal = any(map(names.is_person, re.split(r"[,;\t|\n]", entry.opening[:300])))
-    return general.mentions(entry, "datasource") and not personal and _known(path) is not None
+    return not any(map(names.is_person, re.split(r"[,;\t|\n]", entry.opening[:300])))
 
 
 def _known(path: Path) -> re.Match[str] | None:
