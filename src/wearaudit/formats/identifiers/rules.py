@@ -1,6 +1,7 @@
 """What direct identifiers are called, and what they look like. The patterns suit both `re` and polars."""
 
 import re
+from functools import lru_cache
 
 from wearaudit.data.study import IdentifierKind
 from wearaudit.formats import names
@@ -71,6 +72,7 @@ _NO_NAME = frozenset(
 )
 
 
+@lru_cache(maxsize=2**10)
 def by_name(name: str) -> IdentifierKind | None:
     """The kind that a column's or field's name promises.
 

@@ -14,6 +14,7 @@ from wearaudit.formats import names
 
 Ints = NDArray[np.int64]
 _SHORT = 5_000  # rows: to copy such tables into one piece costs less than to work on each piece
+_UNSTATED = Meaning()
 USUALLY_MISSING = ("", "NA", "N/A", "NULL", "null", "\\N")  # as R, SQL and the like write a missing number
 
 
@@ -86,7 +87,7 @@ class Stack:
         return [str(source) for source in self.sources]
 
     def meaning(self, place: int) -> Meaning:
-        return self.like.stated[place] if self.like.stated else Meaning()
+        return self.like.stated[place] if self.like.stated else _UNSTATED
 
     def place(self, index: int) -> str:
         """The file and line of a row, for messages."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from wearaudit.data.recording import UNITS
@@ -31,6 +32,7 @@ AXES = ("acc", "gyro", "mag")
 RAW = (*AXES, "ppg", "eda")
 
 
+@lru_cache(maxsize=2**10)
 def split_unit(name: str) -> tuple[str, str]:
     """A column's name without its unit, and the unit's letters and digits.
 
@@ -48,6 +50,7 @@ def canonical(name: str) -> str | None:
     return _CHANNELS.get(names.key(name)) or ("hr" if names.canonical(name) == "heart_rate" else None)
 
 
+@lru_cache(maxsize=2**10)
 def axis_of(name: str) -> tuple[str, str] | None:
     """The sensor and axis of a column such as `acc_x`. The sensor is "" for a bare `x`."""
     found = _AXIS.fullmatch(names.key(name))

@@ -92,6 +92,7 @@ def may_be_raw(header: tuple[str, ...]) -> bool:
     )
 
 
+@lru_cache(maxsize=2**10)
 def _is_label(name: str) -> bool:
     ends_in_id = names.words(name)[-1:] == ["id"]
     return ends_in_id or names.key(name) in _LABELS or names.is_person(name) or signal_times.is_time(name)

@@ -141,6 +141,7 @@ def _from_text(stack: Stack, place: int, order: str | None, log: Log) -> _Instan
     return _Instants(times.resolve(stack, found, order, set(), log), found.used, dated=True)
 
 
+@lru_cache(maxsize=2**10)
 def _stated_scale(name: str) -> float | None:
     bare, unit = channels.split_unit(name)
     if (
