@@ -65,11 +65,18 @@ def find(entries: Sequence[FileEntry], found: FoundData) -> list[FileEntry]:
 
 
 def _streams(entry: FileEntry, log: Log) -> _Streams:
-    streams: _Streams = {}
-    parts = _rows(entry, log).partition_by("stream", "tag", as_dict=True, include_key=False)
-    for (stream, tag), rows in sorted(parts.items()):
-        streams.setdefault(stream, {})[tag] = _once_each(rows)
-    return streams
+    return {
+        stream: {tag: _once_each(tagged) for tag, tagged in _by(rows, "tag").items()}
+        for stream, rows in _by(_rows(entry, log), "stream").items()
+    }
+
+
+def _by(rows: pl.DataFrame, column: str) -> dict[float, pl.DataFrame]:
+    """The rows of each value, in rising order. A file mostly has one stream, which then needs no copy."""
+    if rows[column].min() == rows[column].max():
+        return {rows[column][0]: rows.drop(column)}
+    parts = rows.partition_by(column, as_dict=True, include_key=False)
+    return {value: part for (value,), part in sorted(parts.items())}
 
 
 def _once_each(rows: pl.DataFrame) -> pl.DataFrame:

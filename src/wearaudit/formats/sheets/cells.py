@@ -30,20 +30,27 @@ class _Chunks(list[pl.Series]):
 
 
 class _Numbers:
-    """A column of floats that grows in Python's memory, which goes back to the system once it is freed.
+    """A column of floats that grows in NumPy's memory, which comes in large pages and goes back once it is freed.
 
     polars keeps what it frees for a second or two, and so would hold a table twice while it is sorted.
     """
 
     def __init__(self) -> None:
-        self.values, self.has_nulls = bytearray(), False
+        self.values, self.count, self.has_nulls = np.empty(0), 0, False
 
     def append(self, cells: pl.Series) -> None:
-        self.values += cells.to_numpy().data
+        stop = self.count + len(cells)
+        if stop > len(self.values):
+            roomier = np.empty(2 * stop)  # What is never written to takes no memory.
+            roomier[: self.count] = self.values[: self.count]
+            self.values = roomier
+        self.values[self.count : stop] = cells.to_numpy()
+        self.count = stop
         self.has_nulls |= cells.has_nulls()
 
     def whole(self) -> pl.Series:
-        return pl.Series(np.frombuffer(self.values), nan_to_null=self.has_nulls)
+        self.values.resize(self.count, refcheck=False)  # No view of it is left.
+        return pl.Series(self.values, nan_to_null=self.has_nulls)
 
 
 def of_text(path: Path, text: str, separator: str, skip: int, width: int, lines_above: int) -> pl.DataFrame:

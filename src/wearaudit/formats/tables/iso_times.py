@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -43,7 +44,8 @@ def read(text: pl.Series) -> IsoTimes | None:
         if not zones.str.contains(f"^(?:{_ZONE})?$").all():
             return None
     instants = _instants(text, zones, has_fractions=has_fractions)
-    if instants.count() < text.count() or not instants.is_between(_EARLIEST, _LATEST, closed="left").all():
+    earliest, latest = cast(int, instants.min()), cast(int, instants.max())
+    if instants.count() < text.count() or earliest < _EARLIEST or latest >= _LATEST:
         return None
     return IsoTimes(instants, zones, zone)
 
