@@ -91,15 +91,15 @@ def times(factor, timing):
     return Timing(factor * timing.wall, factor * timing.cpu)
 
 
-def write_study(path, people, columns):
-    frame = wearaudit.simulate(people, 365, columns=MEASURES[:columns]).tables[0].frame
+def write_study(path, people, columns, seed):
+    frame = wearaudit.simulate(people, 365, columns=MEASURES[:columns], seed=seed).tables[0].frame
     frame.select("person", pl.col("time").dt.date().alias("date"), *MEASURES[:columns]).write_csv(path)
 
 
-def simulated(folder, people, columns):
+def simulated(folder, people, columns, seed=0):
     """Written by another process, since a child's peak memory counts what its parent held."""
-    path = folder / f"{people}x{columns}.csv"
-    script = f"import commands; commands.write_study({str(path)!r}, {people}, {columns})"
+    path = folder / f"{people}x{columns}-{seed}.csv"
+    script = f"import commands; commands.write_study({str(path)!r}, {people}, {columns}, {seed})"
     subprocess.run([*PYTHON, "-c", script], cwd=Path(__file__).parent, check=True)
     return path
 
@@ -252,12 +252,21 @@ def protect_large(folder, sizes=(1_000, 10_000)):
         smaller = ours
 
 
+def verify_large(folder, sizes=(1_000, 10_000)):
+    """The release and the outsiders are other simulated people."""
+    for people in sizes:
+        study, release = (simulated(folder, people, 8, seed) for seed in (0, 1))
+        outsiders = simulated(folder, 500, 8, seed=2)
+        command = [*WEARAUDIT, "verify", release, "--original", study, "--outsiders", outsiders]
+        show(f"`verify`, {people:,} x 365 x 8", run(command, 2 if people == sizes[0] else 1))
+
+
 def protect_biobank(folder):
     protect_large(folder, (1_000, 10_000, 100_000))
 
 
 def main():
-    usual = small, first_run, signals, nearest, wide, wider, large, protect, protect_large
+    usual = small, first_run, signals, nearest, wide, wider, large, protect, protect_large, verify_large
     parts = {part.__name__: part for part in (*usual, biobank, protect_biobank)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=[part.__name__ for part in usual])
