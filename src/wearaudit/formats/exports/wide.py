@@ -78,14 +78,12 @@ def adapt(sheet: Sheet, log: Log) -> list[Sheet]:
 
 def _unfold(sheet: Sheet, layout: WideLayout, kept: Sequence[int]) -> Sheet:
     rows, slots = np.divmod(np.arange(sheet.frame.height * len(layout.keys)), len(layout.keys))
-    measures = []
+    measures, empty = [], pl.Series([None] * sheet.frame.height)
     for family in layout.families.values():
-        cells = [sheet.frame[:, family[key]] if key in family else pl.Series([None]) for key in layout.keys]
+        cells = [sheet.frame.to_series(family[key]) if key in family else empty for key in layout.keys]
         kinds = {column.dtype for column in cells} - {pl.Null()}
         kind = kinds.pop() if len(kinds) == 1 else pl.String()
-        whole = [
-            column.cast(kind).extend_constant(None, sheet.frame.height - len(column)) for column in cells
-        ]
+        whole = [column.cast(kind) for column in cells]
         measures.append(pl.concat(whole).gather(slots * sheet.frame.height + rows))
     filled = np.any([column.is_not_null().to_numpy() for column in measures], axis=0)
     rows, slots = rows[filled], slots[filled]
