@@ -4,8 +4,9 @@ a large file of every other format.
 python benchmarks/reading.py [--people 10000] [--days 365] [--columns 2 8] [--files 2000] [--hours 35]
     [--megabytes 52] [--formats EDF ...] [--old]
 
-Times are CPU time over all threads. The quickest of several runs counts. Tables and E4 folders
-are read in a fresh process each time, so that peak memory is the reader's. `--old` times version 0.1.0 too.
+Times are CPU time over all threads. The quickest of several runs counts, and imports are not timed. Tables and
+E4 folders are read in a fresh process each time, so that peak memory is the reader's.
+`--old` times version 0.1.0 too.
 """
 
 import argparse

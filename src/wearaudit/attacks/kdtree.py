@@ -184,15 +184,15 @@ def _search(
                     column, x = columns[j, start : start + count], query[j]
                     for i in range(count):
                         squares[i] += (column[i] - x) * (column[i] - x)
-                # These two loops have no branch, and spare the one below most of its work.
+                # These two loops are quick, and spare the one below most of its work.
                 within = 0
                 for i in range(count):
                     within += squares[i] <= limit
                 if not within:
                     continue
-                if beyond < 0 and not len(shunned):
+                if not len(shunned):
                     for i in range(count):
-                        least = min(least, squares[i])
+                        least = min(least, squares[i] if squares[i] > beyond else np.inf)
                     limit = (np.sqrt(least) * (1 + rounding) + slack) ** 2
                 for i in range(count):
                     if squares[i] > limit or squares[i] <= beyond:
@@ -204,8 +204,6 @@ def _search(
                     else:
                         near[seen], apart[seen] = start + i, squares[i]
                         seen += 1
-                        least = min(least, squares[i])
-                        limit = (np.sqrt(least) * (1 + rounding) + slack) ** 2
         for i in range(seen):
             if apart[i] <= limit:
                 asked.append(q)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from wearaudit.data.account import Account, PartFate, Shape, SourceColumn, SourceFile, SourceTable
@@ -30,20 +30,24 @@ class _StudyNames:
 
 
 class _ColumnRecords:
-    """Thousands of files may have the same columns, and then share what the account says of them."""
+    """What the account says of some columns. Thousands of files may have the same ones, and then share this."""
 
-    def __init__(self, in_study: _StudyNames, log: Log) -> None:
-        self._in_study, self._log = in_study, log
-        self.checked, self.shown, self.masked = cache(self._checked), cache(self._shown), cache(self._masked)
+    def __init__(self, in_study: _StudyNames, log: Log, declared: _Columns) -> None:
+        self.checked = tuple(_checked(_settled(column, log), in_study) for column in declared)
+        self._log = log
+        self._shown: dict[tuple[str, ...], _Columns] = {}
+        self._headers: dict[tuple[str, ...], tuple[str, ...]] = {}
 
-    def _checked(self, columns: _Columns) -> _Columns:
-        return tuple(_checked(_settled(column, self._log), self._in_study) for column in columns)
+    def shown(self, header: tuple[str, ...]) -> _Columns:
+        if header not in self._shown:
+            named = zip(self.checked, header, strict=True)
+            self._shown[header] = tuple(_masked(column, name, self._log) for column, name in named)
+        return self._shown[header]
 
-    def _shown(self, columns: _Columns, header: tuple[str, ...]) -> _Columns:
-        return tuple(_masked(column, name, self._log) for column, name in zip(columns, header, strict=True))
-
-    def _masked(self, header: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(map(self._log.finds.mask_name, header))
+    def masked_header(self, header: tuple[str, ...]) -> tuple[str, ...]:
+        if header not in self._headers:
+            self._headers[header] = tuple(map(self._log.finds.mask_name, header))
+        return self._headers[header]
 
 
 def close(
@@ -58,9 +62,12 @@ def close(
         current | {names.fold(old): new for old, new in renamed.items()},
         {names.fold(field) for field in log.finds.fields()},
     )
-    lost, records = _lost_files(log), _ColumnRecords(in_study, log)
+    lost = _lost_files(log)
+    records_of = cache(partial(_ColumnRecords, in_study, log))
     tables = [
-        table for stack in log.fates.stacks.values() for table in _tables(stack, records, lost, root, log)
+        table
+        for stack in log.fates.stacks.values()
+        for table in _tables(stack, records_of(tuple(stack.columns)), lost, root, log)
     ]
     listed = tuple(_file(path, lost, root, log) for path in sorted(log.fates.files))
     return Account(
@@ -103,7 +110,7 @@ def _file(path: Path, lost: Mapping[Path, str], root: Path, log: Log) -> SourceF
 def _tables(
     stack: StackFates, records: _ColumnRecords, lost: Mapping[Path, str], root: Path, log: Log
 ) -> Iterator[SourceTable]:
-    checked = records.checked(tuple(stack.columns))
+    checked = records.checked
     for number, source in enumerate(stack.sources):
         rows = _rows(stack, number)
         # A table that was lost as a whole has its note already.
@@ -126,9 +133,9 @@ def _tables(
             shape=shape,
             timing=stack.timing,
             step=span.step,
-            columns=records.shown(checked, header if shape == "plain" else stack.like.header),
+            columns=records.shown(header if shape == "plain" else stack.like.header),
             rows=rows,
-            source_header=records.masked(header),
+            source_header=records.masked_header(header),
             separator=stack.like.separator,
             visits=stack.visits,
             person=None if has_column else owner,

@@ -28,9 +28,8 @@ _VARIABLES = (
 # These may as well say how a file's one measure was taken.
 _LOOSE = ("datatype", "type", "key", "item", "tag")
 _VALUES = ("value", "values", "val", "result", "reading")
-_FEW_VARIABLES = (
-    8  # A pass over all rows for each is then quicker than copying the table to pick rows from it.
-)
+# Up to so many, a pass over all rows for each is quicker than copying the table to pick rows from it.
+_FEW_VARIABLES = 8
 
 _Labels = tuple[pl.Series, NDArray[np.uint32]]  # the distinct ones, with "" for none, and each row's place
 

@@ -136,8 +136,7 @@ def _has_dates(stack: Stack, place: int) -> bool:
 
 
 def _instants(seconds: signal_times.Seconds) -> NDArray[np.int64]:
-    known = np.where(np.isnan(seconds.values), 0, seconds.values)
-    return (known.clip(-1e12, 1e12) * dates.SECOND).astype(np.int64)
+    return (np.clip(np.nan_to_num(seconds.values), -1e12, 1e12) * dates.SECOND).astype(np.int64)
 
 
 def _keys(

@@ -1,7 +1,6 @@
 """Joins and stacks the parts of a study into one table for each resolution."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -52,25 +51,17 @@ def _side_by_side(frames: list[pl.DataFrame], step: int) -> list[pl.DataFrame]:
     if all(frame[:, :2].equals(frames[0][:, :2]) for frame in frames[1:]):
         return [frames[0].hstack([column for frame in frames[1:] for column in frame[:, 2:]])]
     keys = [resolution.sort_keys(person, time, step) for person, time in rows]
-    height, all_places = _places_among_all(keys)
-    people, times = np.empty(height, np.uint32), np.empty(height, np.int64)
+    # Asked for the first rows too, NumPy sorts by merging the runs that are in order already.
+    merged, _, ranks = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
+    all_places = np.split(ranks, np.cumsum([frame.height for frame in frames[:-1]]))
+    people, times = np.empty(len(merged), np.uint32), np.empty(len(merged), np.int64)
     columns = []
     for frame, (person, time), places in zip(frames, rows, all_places, strict=True):
         people[places], times[places] = person, time
-        row = np.full(height, frame.height)
+        row = np.full(len(merged), frame.height)
         row[places] = np.arange(frame.height)
         columns += [_taken(column.extend_constant(None, 1), row) for column in frame[:, 2:]]
     return [pl.DataFrame({"person": people, "time": times}).hstack(columns)]
-
-
-def _places_among_all(keys: Sequence[Ints]) -> tuple[int, list[Ints]]:
-    """How many distinct keys there are, and each key's rank among them."""
-    joined = np.concatenate(keys)
-    order = np.argsort(joined, kind="stable")  # which merges the runs that are in order already
-    joined = joined[order]
-    ranks = np.append(0, np.cumsum(joined[1:] != joined[:-1]))
-    joined[order] = ranks
-    return int(ranks[-1]) + 1, np.split(joined, np.cumsum([len(some) for some in keys[:-1]]))
 
 
 def _align(parts: list[Part], log: Log) -> list[Part]:
